@@ -1,0 +1,7 @@
+"""One description of a fill goes in; tuned, bit-exact code for a target comes out."""
+
+from fillgen.errors import FillError
+from fillgen.renderer import render
+from fillgen.spec import POINTER, Fill
+
+__all__ = ["POINTER", "Fill", "FillError", "render"]

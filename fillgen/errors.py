@@ -1,0 +1,32 @@
+"""The one exception that users see, and the wording that its messages share."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+
+
+class FillError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+
+def quoted(thing: object) -> str:
+    """A user's input, cut to a length that fits a message."""
+    if isinstance(thing, int) and thing.bit_length() > 256:
+        return f"an integer of {thing.bit_length()} bits"
+    return _SHORT.repr(thing)
+
+
+def near_miss(name: str, known: Iterable[str]) -> str:
+    """The sentence that suggests the closest known name, or nothing."""
+    close = difflib.get_close_matches(name[:200].lower(), list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is none of the known ones."""
+    choices = list(known)
+    listing = f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+    return f"unknown {kind} {quoted(name)}.{near_miss(name, choices)} {listing}"

@@ -1,0 +1,69 @@
+"""Which names may become a function or an argument in generated C++."""
+
+import ctypes
+import functools
+import os
+import re
+
+from fillgen.errors import FillError, quoted
+
+MAX_LENGTH = 200
+
+_KEYWORDS = re.compile(
+    r"""alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return
+    |co_yield|compl|concept|const|const_cast|consteval|constexpr|constinit|continue|decltype|default|delete|do
+    |double|dynamic_cast|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|int|long
+    |mutable|namespace|new|noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|register
+    |reinterpret_cast|requires|restrict|return|short|signed|sizeof|static|static_assert|static_cast|struct
+    |switch|template|this|thread_local|throw|true|try|typedef|typeid|typename|typeof|union|unsigned|using
+    |virtual|void|volatile|while|xor|xor_eq""",
+    re.VERBOSE,
+)
+
+# Macros and types that compilers predefine or that standard headers bring in.
+_STANDARD = re.compile(
+    r"""_.*|.*__.*|std|linux|unix|errno|stdin|stdout|stderr|math_errhandling
+    |(u?int(_fast|_least)?(\d+|ptr|max)|s?size|ptrdiff|w?char\d*|wint|nullptr|max_align|float|double)_t
+    |NULL|EOF|BUFSIZ|NAN|INFINITY|HUGE_VAL\w*|MAXFLOAT|CHAR_BIT|(BIG|LITTLE|PDP)_ENDIAN|BYTE_ORDER
+    |M_(E|PI|LN|LOG|SQRT|[12]_)\w*|(FP|FLT|DBL|LDBL|EXIT|SEEK|CLOCK)_[A-Z0-9_]+
+    |(U?INT(_FAST|_LEAST)?(\d*|PTR|MAX)|[USW]?CHAR|U?SHRT|U?L?LONG|S?SIZE|PTRDIFF|WINT|SIG_ATOMIC|RAND|PATH)
+     _(MIN|MAX|WIDTH|C)""",
+    re.VERBOSE,
+)
+
+# Not exported by the C library, but no name for a function either.
+_NO_FUNCTION = re.compile(r"main|assert|offsetof|alloca|atexit|FILE|u(int|long|short)|u_[a-z]+|\w+_t")
+
+
+def check_argument_name(name: object, role: str) -> str:
+    """`name` if it can be an argument's name; `role` says in the error what it was to name."""
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        problem = "it is not an identifier. Use ASCII letters, digits and underscores, a letter first"
+    elif len(name) > MAX_LENGTH:
+        problem = f"it is longer than {MAX_LENGTH} characters"
+    elif _KEYWORDS.fullmatch(name):
+        problem = "it is a keyword of C or C++. Choose another name"
+    elif _STANDARD.fullmatch(name):
+        problem = "C++ or its standard headers reserve it. Choose another name"
+    elif name in ("data", "value") or name.lower().startswith("fillgen_"):
+        problem = "the generated code uses it. Choose another name"
+    else:
+        return name
+    raise FillError(f"{quoted(name)} cannot name {role}: {problem}.")
+
+
+def check_function_name(name: object) -> str:
+    """As for an argument, and more: a function named `free` would replace the C library's at link time."""
+    checked = check_argument_name(name, "the function")
+    if _NO_FUNCTION.fullmatch(checked) or _in_c_library(checked):
+        raise FillError(f"'{name}' cannot name the function: C or its library uses it. Try 'fill_{name}'.")
+    return checked
+
+
+def _in_c_library(name: str) -> bool:
+    return os.name == "posix" and hasattr(_process(), name)
+
+
+@functools.cache
+def _process() -> ctypes.CDLL:
+    return ctypes.CDLL(None)

@@ -1,0 +1,140 @@
+"""The description of one fill."""
+
+import enum
+import math
+import numbers
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fillgen import values
+from fillgen.elements import ELEMENTS, Element, find_element
+from fillgen.errors import FillError, quoted
+from fillgen.names import check_argument_name, check_function_name
+
+MAX_RANK = 8
+_BYTE_LIMIT = 2**63
+
+Size = int | str
+ValueSource = Literal["constant", "argument", "pointer"]
+
+
+class _Pointer(enum.Enum):
+    POINTER = "pointer"
+
+    def __repr__(self) -> str:
+        return "fillgen.POINTER"
+
+
+POINTER = _Pointer.POINTER
+"""As a fill's value: read it from the target's memory when the fill executes."""
+
+
+@dataclass(frozen=True, init=False)
+class Fill:
+    """Sets every element of an array or a view to one value.
+
+    dtype:   a type's name, or a NumPy, PyTorch or DaCe type.
+    shape:   extents, each an integer or the name of a run-time argument.
+    strides: in elements, integers or names; dense in C order if left out.
+    value:   a constant, `POINTER`, or None for a run-time argument.
+    bits:    the constant as a raw pattern, in place of `value`.
+    name:    the generated function's name.
+    """
+
+    dtype: str
+    shape: tuple[Size, ...]
+    strides: tuple[Size, ...] | None
+    # Specs compare by pattern: 0.0 == -0.0 and NaN != NaN would both mislead.
+    value: Any = field(compare=False)
+    bits: int | str | None = field(compare=False)
+    name: str
+    source: ValueSource = field(init=False, repr=False)
+    pattern: bytes | None = field(init=False, repr=False)
+
+    def __init__(
+        self,
+        dtype: object = "float32",
+        shape: Sequence[Size] | Size = ("n",),
+        strides: Sequence[Size] | Size | None = None,
+        value: Any = None,
+        bits: int | str | None = None,
+        name: str = "fill",
+    ) -> None:
+        element = find_element(dtype)
+        if isinstance(value, str) and value.strip().lower() == POINTER.value:
+            value = POINTER
+        pattern = _pattern(value, bits, element)
+        vars(self).update(
+            dtype=element.name,
+            shape=_sizes(shape, "shape", "an extent"),
+            strides=None if strides is None else _sizes(strides, "strides", "a stride"),
+            value=value,
+            bits=bits,
+            name=check_function_name(name),
+            source="constant" if pattern else "pointer" if value is POINTER else "argument",
+            pattern=pattern,
+        )
+        self._check_view()
+
+    @property
+    def element(self) -> Element:
+        return ELEMENTS[self.dtype]
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """The named extents and strides, in the order of the generated function's arguments."""
+        sizes = (*self.shape, *(self.strides or ()))
+        return tuple(dict.fromkeys(size for size in sizes if isinstance(size, str)))
+
+    def _check_view(self) -> None:
+        if self.strides is not None and len(self.strides) != len(self.shape):
+            raise FillError(
+                f"shape has rank {len(self.shape)}, but strides has rank {len(self.strides)}. "
+                "Give one stride for each extent, in elements."
+            )
+        known = [extent for extent in self.shape if isinstance(extent, int)]
+        if min(known, default=0) < 0:
+            raise FillError(f"the extent {quoted(min(known))} is negative. Extents are 0 or more.")
+        span = 1 + sum(
+            abs(stride) * (max(extent - 1, 1) if isinstance(extent, int) else 1)
+            for extent, stride in zip(self.shape, self.strides or (), strict=False)
+            if isinstance(stride, int)
+        )
+        if max(span, math.prod(filter(None, known))) * self.element.size >= _BYTE_LIMIT:
+            raise FillError("the view takes 2**63 bytes or more, which no pointer reaches. Check its sizes.")
+
+
+def _pattern(value: Any, bits: int | str | None, element: Element) -> bytes | None:
+    if bits is not None:
+        if value is not None:
+            raise FillError("value and bits both give the constant. Leave one out.")
+        return values.encode_bits(bits, element)
+    return None if value is None or value is POINTER else values.encode(value, element)
+
+
+def _sizes(given: Any, key: str, role: str) -> tuple[Size, ...]:
+    """Extents or strides, from a sequence, a single one, or text such as "rows, 128"."""
+    if isinstance(given, str):
+        text = given.strip().strip("()[]").strip().removesuffix(",")
+        given = text.split(",") if text else ()
+    elif isinstance(given, numbers.Integral):
+        given = (given,)
+    if not isinstance(given, Sequence) and getattr(given, "ndim", None) != 1:
+        raise FillError(f"{key} is {quoted(given)}, but must be a sequence of integers and names.")
+    if len(given) > MAX_RANK:
+        raise FillError(f"{key} has rank {len(given)}, but the most is {MAX_RANK}. Merge dense dimensions.")
+    return tuple(_size(size, role) for size in given)
+
+
+def _size(size: object, role: str) -> Size:
+    if isinstance(size, numbers.Integral) and not isinstance(size, bool):
+        return int(size)
+    if isinstance(size, str):
+        size = size.strip()
+        if re.fullmatch(r"[+-]?\d{1,100}(_\d{1,100}){0,20}", size, re.ASCII):
+            return int(size)
+        if size.isidentifier():
+            return check_argument_name(size, role)
+    raise FillError(f"{quoted(size)} cannot be {role}. Give an integer or a name; commas separate them.")

@@ -1,0 +1,130 @@
+"""Constants become bits here, once. A pattern is one element's bytes, in little-endian order."""
+
+import math
+import numbers
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import ml_dtypes
+import numpy
+
+from fillgen.elements import ELEMENTS, Element
+from fillgen.errors import FillError, quoted
+
+# Text stays a Decimal until its type is known: a float would lose 2**64-1 and turn 1e999 into infinity.
+Real = int | float | Decimal
+
+_COMPLEX = re.compile(r"(?P<real>.+?(?<!e)(?=[+-]))?(?P<imag>[+-]?[^+-]*(?:(?<=e)[+-]\d+)?)j")
+
+
+def encode(value: Any, element: Element) -> bytes:
+    """The pattern of `value`, which is a number or its text. Refuses what the type cannot hold."""
+    if isinstance(value, numpy.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, numpy.generic) and value.dtype.name == element.name:
+        return value.tobytes()  # keeps a NaN's payload
+    real, imag = _parse(value, element) if isinstance(value, str) else _split(value)
+    try:
+        if element.kind == "complex":
+            part = _part_type(element)
+            return _encode_float(real, part) + _encode_float(imag, part)
+        if imag != 0:
+            raise FillError("it has no imaginary part. Use complex64 or complex128")
+        return _encode_float(real, element) if element.kind == "float" else _encode_integer(real, element)
+    except FillError as reason:
+        raise FillError(f"{element.name} cannot hold {quoted(value)}: {reason}.") from None
+
+
+def encode_bits(bits: object, element: Element) -> bytes:
+    """The pattern whose bytes, read as one unsigned integer, are `bits`."""
+    try:
+        number = int(bits, 0) if isinstance(bits, str) else bits
+    except ValueError:
+        number = None
+    if not isinstance(number, numbers.Integral):
+        raise FillError(f"bits is {quoted(bits)}, but must be an integer such as 0x7fc00001.")
+    most = 1 if element.kind == "bool" else 256**element.size - 1
+    if not 0 <= int(number) <= most:
+        raise FillError(f"bits is {quoted(bits)}, but a pattern of {element.name} is 0 to {most:#x}.")
+    return int(number).to_bytes(element.size, "little")
+
+
+def spell(pattern: bytes, element: Element) -> str | None:
+    """Short text that encodes to exactly this pattern; None if there is none, as for a NaN's payload."""
+    scalar = numpy.frombuffer(pattern, element.name)[0]
+    # ml_dtypes prints too few digits for some values; the exact number always serves.
+    with numpy.errstate(invalid="ignore"):
+        texts = (str(scalar).strip("()").lower(), str(scalar.item()).strip("()"))
+    for text in texts:
+        try:
+            if encode(text, element) == pattern:
+                return text
+        except FillError:
+            continue
+    return None
+
+
+def _part_type(element: Element) -> Element:
+    return ELEMENTS[f"float{8 * element.alignment}"]
+
+
+def _split(value: Any) -> tuple[Real, Real]:
+    if isinstance(value, numpy.longdouble):
+        return Decimal(str(value)), 0
+    if isinstance(value, numpy.generic) and value.dtype.kind not in "mM":
+        value = value.item()
+    if isinstance(value, int | float | Decimal):
+        return value, 0
+    if isinstance(value, numbers.Rational):
+        return Decimal(int(value.numerator)) / int(value.denominator), 0
+    if isinstance(value, complex):
+        return value.real, value.imag
+    raise FillError(f"value is {quoted(value)}, but must be one number.")
+
+
+def _parse(text: str, element: Element) -> tuple[Real, Real]:
+    word = re.sub(r"\s*([+-])\s*", r"\1", text[:2000].strip().strip("()").lower())
+    if word in ("true", "false"):
+        return word == "true", 0
+    based = re.fullmatch(r"[+-]?0[xob]\w+", word)
+    if based and element.kind in ("float", "complex"):
+        raise FillError(f"value {quoted(text)} looks like a bit pattern. Give it as bits, or in decimal.")
+    try:
+        if len(text) > 2000 or "snan" in word:
+            raise ValueError
+        if based:
+            return int(word, 0), 0
+        if match := _COMPLEX.fullmatch(word):
+            imag = match["imag"] + "1" if match["imag"] in ("", "+", "-") else match["imag"]
+            return Decimal(match["real"] or 0), Decimal(imag)
+        return Decimal(word), 0
+    except (ValueError, InvalidOperation):
+        raise FillError(
+            f"value {quoted(text)} is not a number. Write it like 3, -1.5e3, -inf, nan, 1+2j or true; "
+            "'pointer' reads it from memory, and no value at all makes it an argument."
+        ) from None
+
+
+def _encode_integer(number: Real, element: Element) -> bytes:
+    exact = Decimal(number)
+    if not exact.is_finite() or exact != exact.to_integral_value():
+        raise FillError("it holds whole numbers only")
+    limits = None if element.kind == "bool" else numpy.iinfo(element.name)
+    least, most = (limits.min, limits.max) if limits else (0, 1)
+    if not least <= exact <= most:
+        raise FillError(f"its range is {least} to {most}")
+    return int(exact).to_bytes(element.size, "little", signed=element.kind == "int")
+
+
+def _encode_float(number: Real, element: Element) -> bytes:
+    exact = Decimal(number)
+    with numpy.errstate(all="ignore"):
+        rounded = numpy.array(number if isinstance(number, float) else float(exact)).astype(element.name)
+        result = float(rounded)
+    if exact.is_finite() and not math.isfinite(result):
+        largest = float(ml_dtypes.finfo(element.name).max)
+        raise FillError(f"its largest finite magnitude is {largest:.9g}")
+    if exact.is_infinite() and not math.isinf(result):
+        raise FillError("it has no infinity")
+    return rounded.tobytes()
