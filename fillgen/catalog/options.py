@@ -1,0 +1,60 @@
+"""The options that a template declares, and users' values for them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fillgen.errors import FillError, quoted, unknown
+
+OptionValue = bool | int | str
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: OptionValue
+    help: str = ""
+    choices: tuple[OptionValue, ...] = ()
+    min: int = -(2**63)
+    max: int = 2**63 - 1
+
+    @classmethod
+    def declared(cls, name: str, table: Mapping[str, Any]) -> "Option":
+        default = table.get("default")
+        if not isinstance(default, OptionValue):
+            raise FillError(f"the option '{name}' needs a default: an integer, a string, true or false.")
+        if isinstance(default, str) and not table.get("choices"):
+            # Free text would go into source code unchecked.
+            raise FillError(f"the option '{name}' is a string, so it needs choices.")
+        option = cls(name, **{**table, "choices": tuple(table.get("choices", ()))})
+        option.parse(default)
+        return option
+
+    def parse(self, given: object) -> OptionValue:
+        """The value for `given`, which may be its text."""
+        text = option_text(given).strip().lower()
+        choices = (True, False) if isinstance(self.default, bool) else self.choices
+        if choices:
+            by_text = {option_text(choice).lower(): choice for choice in choices}
+            if text not in by_text:
+                raise FillError(unknown(self.name, text, by_text))
+            return by_text[text]
+        try:
+            if self.min <= (number := int(text, 0)) <= self.max:
+                return number
+        except ValueError:
+            pass
+        raise FillError(f"the option {self.name} is {quoted(given)}, but must be {self.domain}.")
+
+    @property
+    def domain(self) -> str:
+        if isinstance(self.default, bool):
+            return "true or false"
+        if self.choices:
+            return "one of " + ", ".join(map(option_text, self.choices))
+        least = f" from {self.min}" if self.min != Option.min else ""
+        return "an integer" + least + (f" up to {self.max}" if self.max != Option.max else "")
+
+
+def option_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,79 @@
+"""Asks templates whether they serve a spec, and picks one. Errors and `explain` read the same answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fillgen.catalog import Catalog, Target, Template
+from fillgen.catalog.options import OptionValue
+from fillgen.errors import FillError, unknown
+from fillgen.spec import Fill
+from fillgen.variables import fill_variables
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One template's answer to one spec."""
+
+    spec: Fill
+    template: Template
+    options: Mapping[str, OptionValue]
+    refusal: str = ""  # why it cannot serve the spec
+    drawback: str = ""  # why, although it can, another would be better
+
+    @property
+    def rank(self) -> tuple[bool, bool, int]:
+        """Lower is better."""
+        return bool(self.refusal), bool(self.drawback), -self.template.priority
+
+
+def ask(template: Template, spec: Fill, options: Mapping[str, object]) -> Offer:
+    parsed = template.parse_options(options)
+    variables = fill_variables(spec, template, parsed)
+
+    def statement(part: str) -> str:
+        return " ".join(template.target.sandbox.render(template.path, {**variables, "part": part}).split())
+
+    refusal = statement("refusal")
+    return Offer(spec, template, parsed, refusal, "" if refusal else statement("drawback"))
+
+
+def offers(target: Target, spec: Fill, options: Mapping[str, object]) -> list[Offer]:
+    """The answers of all of a target's templates, best first."""
+    templates = target.templates.values()
+    declared = sorted({name for template in templates for name in template.options})
+    for name in options:
+        if name not in declared:
+            raise FillError(f"{target.name}: {unknown('option', str(name), declared)}")
+    answers = [
+        Offer(spec, template, {}, f"it has no option '{min(missing)}'")
+        if (missing := options.keys() - template.options.keys())
+        else ask(template, spec, options)
+        for template in templates
+    ]
+    return sorted(answers, key=lambda offer: offer.rank)
+
+
+def choose(
+    catalog: Catalog, spec: Fill, target: str | None, template: str | None, options: Mapping[str, object]
+) -> Offer:
+    """The offer of the named template, or else the target's best. Raises if it is a refusal."""
+    if template is not None:
+        offer = ask(catalog.template(template, target), spec, options)
+        if offer.refusal:
+            best = offers(offer.template.target, spec, {})[0]
+            advice = "No other template serves it." if best.refusal else f"Use {best.template.name}."
+            raise FillError(f"{offer.template.name} cannot serve this fill: {offer.refusal}. {advice}")
+    elif target is not None:
+        answers = offers(catalog.target(target), spec, options)
+        if not answers or answers[0].refusal:
+            reasons = "".join(f"\n  {answer.template.name}: {answer.refusal}" for answer in answers)
+            raise FillError(f"no template of '{target}' can serve this fill.{reasons}")
+        offer = answers[0]
+    else:
+        raise FillError(f"give a target ({', '.join(catalog.target_names)}) or a template.")
+    for name in (spec.name, *spec.symbols):
+        if offer.template.target.reserves(name):
+            raise FillError(
+                f"the target {offer.template.target.name} uses the name '{name}'. Choose another."
+            )
+    return offer
