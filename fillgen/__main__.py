@@ -1,0 +1,3 @@
+from fillgen.cli import main
+
+main(prog_name="fillgen")

@@ -1,0 +1,1 @@
+"""Times generated code beside its peers, in turn and on the same memory."""

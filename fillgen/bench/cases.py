@@ -1,0 +1,118 @@
+"""The cases that `bench` times, read from a target's `_cases.toml`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from fillgen import values
+from fillgen.catalog import Target, schema
+from fillgen.elements import Element, find_element
+from fillgen.files import read_text
+from fillgen.layout import merge
+from fillgen.reference import Placement, dense_strides
+from fillgen.spec import Fill
+
+GUARD = 4096  # spare bytes on each side; a page, so that the array itself starts on one
+
+_SCHEMA = {
+    "case": [
+        {
+            "suite": str,
+            "dtype": [str],
+            "bytes": [int],
+            "shape": [int],
+            "view": str,
+            "value": int,
+            "read_after": bool,
+            "fresh_pages": bool,
+        }
+    ]
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    suite: str
+    name: str
+    element: Element
+    placement: Placement
+    value: int = 3
+    read_after: bool = False  # each fill is followed by a read of the array
+    fresh_pages: bool = False  # each fill meets pages that were never touched
+
+    @property
+    def view_bytes(self) -> int:
+        return math.prod(self.placement.shape) * self.element.size
+
+    @property
+    def pattern(self) -> bytes:
+        return values.encode(self.value, self.element)
+
+    @property
+    def dense(self) -> bool:
+        layout = merge(Fill(self.element.name, self.placement.shape, self.placement.strides))
+        return layout.dense and not layout.offset
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The arguments of `spec`."""
+        place = self.placement
+        return place.shape if place.strides == (1,) else place.shape + place.strides
+
+    @property
+    def spec(self) -> Fill:
+        """Nothing is tuned to the case: extents, strides and the value all come at run time."""
+        rank = len(self.placement.shape)
+        shape = [f"n{axis}" for axis in range(rank)]
+        strides = None if len(self.sizes) == 1 else [f"s{axis}" for axis in range(rank)]
+        return Fill(self.element.name, shape, strides, name=f"fill_{self.element.name}_{len(self.sizes)}")
+
+
+def cases_of(target: Target) -> list[Case]:
+    with target.sandbox.located_errors({}):
+        path = target.sandbox.find("_cases.toml")
+    tables = schema.load(read_text(path), path, _SCHEMA).get("case", ())
+    return [case for table in tables for case in _expand(**table)]
+
+
+def _expand(
+    suite: str = "cases",
+    dtype: tuple[str, ...] = ("float32",),
+    bytes: tuple[int, ...] = (2**20,),
+    shape: tuple[int, ...] = (),
+    view: str = "",
+    value: int = 3,
+    **flags: Any,
+) -> Iterator[Case]:
+    for element in map(find_element, dtype):
+        arrays = {str(tuple(shape)): shape} if shape else {size_text(n): (n // element.size,) for n in bytes}
+        for label, extents in arrays.items():
+            name = (
+                f"{element.name} {label}" + (f" [{view}]" if view else "") + (" zeros" if value == 0 else "")
+            )
+            number = min(value, 1) if element.kind == "bool" else value
+            yield Case(suite, name, element, _slice(extents, view, element.size), number, **flags)
+
+
+def _slice(shape: tuple[int, ...], view: str, size: int) -> Placement:
+    """NumPy's `array[view]` of a dense array."""
+    parts = view.split(",") if view else []
+    slices = [slice(*(int(end) if end.strip() else None for end in part.split(":"))) for part in parts]
+    slices += [slice(None)] * (len(shape) - len(slices))
+    axes = [
+        (range(extent)[cut], step)
+        for extent, cut, step in zip(shape, slices, dense_strides(shape), strict=True)
+    ]
+    return Placement(
+        shape=tuple(len(indices) for indices, _ in axes),
+        strides=tuple(indices.step * step for indices, step in axes),
+        element_bytes=size,
+        offset=GUARD + sum(indices.start * step for indices, step in axes) * size,
+        buffer_bytes=math.prod(shape) * size + 2 * GUARD,
+    )
+
+
+def size_text(size: int) -> str:
+    power = min((size.bit_length() - 1) // 10, 3)
+    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB')[power]}"

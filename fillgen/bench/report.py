@@ -1,0 +1,65 @@
+"""Results as a table and as plain data."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from fillgen.bench.runner import OURS, Result
+
+
+def as_data(results: Sequence[Result]) -> dict[str, Any]:
+    cases = [
+        {
+            "suite": result.case.suite,
+            "case": result.case.name,
+            "bytes": result.case.view_bytes,
+            OURS: result.ours,
+            "peers": result.peers,
+            "limits": result.limits,
+            "ratio": result.ratio,
+            "share_of_limit": result.share,
+            "wrong": result.wrong,
+        }
+        for result in results
+    ]
+    return {"unit": "GB/s", "cases": cases, "suites": _suites(results)}
+
+
+def as_text(results: Sequence[Result]) -> str:
+    peers = list(dict.fromkeys(name for result in results for name in result.peers))
+    rows = [
+        [
+            result.case.suite,
+            result.case.name,
+            *map(_rate, (result.ours, *map(result.peers.get, peers))),
+            result.ratio and f"{result.ratio:.2f}x",
+            result.share and f"{result.share:.0%}",
+        ]
+        for result in results
+    ]
+    headers = ["suite", "case (GB/s)", OURS, *peers, "vs best", "of limit"]
+    alignment = ["left"] * 2 + ["right"] * (len(headers) - 2)
+    lines = [tabulate(rows, headers, missingval="-", disable_numparse=True, colalign=alignment), ""]
+    lines += [
+        f"{name}: {suite['geometric_mean']:.2f}x the best peer by geometric mean, at worst {suite['worst']:.2f}x"
+        for name, suite in _suites(results).items()
+    ]
+    lines += [f"WRONG RESULT, not timed: {name} on {r.case.name}" for r in results for name in r.wrong]
+    return "\n".join(lines)
+
+
+def _rate(rate: float | None) -> str | None:
+    return None if rate is None else f"{rate:.{0 if rate >= 100 else 1 if rate >= 1 else 2}f}"
+
+
+def _suites(results: Sequence[Result]) -> dict[str, dict[str, float]]:
+    ratios: dict[str, list[float]] = {}
+    for result in results:
+        if result.ratio:
+            ratios.setdefault(result.case.suite, []).append(result.ratio)
+    return {
+        name: {"geometric_mean": statistics.geometric_mean(each), "worst": min(each)}
+        for name, each in ratios.items()
+    }

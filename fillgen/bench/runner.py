@@ -1,0 +1,120 @@
+"""Checks each contender's result, then times all of them in turn."""
+
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy
+
+from fillgen.bench.cases import GUARD, Case
+from fillgen.bench.frameworks import Buffer, peers_for
+from fillgen.bench.harness import Call, Harness, Work
+from fillgen.errors import FillError
+from fillgen.reference import blank_for
+
+OURS = "fillgen"
+_ROUNDS = 9
+_SAMPLE_SECONDS = 1e-3
+
+
+@dataclass(frozen=True)
+class Result:
+    """Rates are in GB/s of the view's bytes."""
+
+    case: Case
+    ours: float | None  # None if its result was wrong
+    peers: Mapping[str, float]
+    limits: Mapping[str, float]  # plain ways to write as many adjacent bytes
+    wrong: Sequence[str]  # contenders that wrote the wrong bytes, and so were not timed
+
+    @property
+    def ratio(self) -> float | None:
+        return self.ours / max(self.peers.values()) if self.ours and self.peers else None
+
+    @property
+    def share(self) -> float | None:
+        return self.ours / max(self.limits.values()) if self.ours and self.limits else None
+
+
+class Bench:
+    """Holds the buffer that contenders fill and the one with the right result."""
+
+    def __init__(self, harness: Harness, size: int) -> None:
+        self._harness, self._size = harness, size
+        self._actual, self._expected = harness.allocate(size), harness.allocate(size)
+        if not (self._actual and self._expected):
+            raise FillError(f"cannot allocate 2 buffers of {size} bytes. Choose smaller cases with --match.")
+        self._staging = numpy.empty(size, numpy.uint8)
+
+    def close(self) -> None:
+        self._harness.release(self._actual, self._size)
+        self._harness.release(self._expected, self._size)
+
+    def measure(self, case: Case) -> Result:
+        call = self._call(case, case.placement.offset, case.view_bytes, case.pattern)
+        self._expect_view(case)
+        fills, wrong = self._verified(self._fills(case, call), case)
+
+        # A limit writes a byte that is zero only if the value is: some memories are faster at zeros.
+        byte, adjacent = max(case.pattern), max(case.view_bytes // 16 * 16, 16)
+        adjacent = min(adjacent, case.placement.buffer_bytes - 2 * GUARD)
+        self._harness.set(self._expected, blank_for(case.pattern), case.placement.buffer_bytes)
+        self._harness.set(self._expected + GUARD, byte, adjacent)
+        plain = self._harness.declared("limits", self._call(case, GUARD, adjacent, bytes([byte])))
+        limits, wrong_limits = self._verified(plain, case)
+
+        seconds = self._time([*fills.values(), *limits.values()], call)
+        rates = {name: case.view_bytes / next(seconds) / 1e9 for name in fills}
+        limit_rates = {name: adjacent / next(seconds) / 1e9 for name in limits}
+        return Result(case, rates.pop(OURS, None), rates, limit_rates, wrong + wrong_limits)
+
+    def _fills(self, case: Case, call: Call) -> dict[str, Work]:
+        harness = self._harness
+        buffer = Buffer(harness.settings.get("memory", ""), self._actual, self._size, harness.stream)
+        ours = harness.contender(f"run_{case.spec.name}", call)
+        return {OURS: ours, **harness.declared("peers", call), **peers_for(case, buffer)}
+
+    def _call(self, case: Case, offset: int, size: int, pattern: bytes) -> Call:
+        uniform = len(set(pattern)) == 1
+        flags = (case.dense, uniform, case.read_after, case.fresh_pages)
+        return Call(self._actual + offset, case.sizes, pattern, size, len(pattern), *flags)
+
+    def _expect_view(self, case: Case) -> None:
+        place = case.placement
+        expected = place.expect(self._staging[: place.buffer_bytes], blank_for(case.pattern), case.pattern)
+        self._harness.upload(self._expected, expected.ctypes.data, place.buffer_bytes)
+
+    def _verified(self, contenders: Mapping[str, Work], case: Case) -> tuple[dict[str, Work], list[str]]:
+        """The contenders that serve the case and are right, and the names of those that are wrong."""
+        right, wrong, size = {}, [], case.placement.buffer_bytes
+        for name, work in contenders.items():
+            self._harness.set(self._actual, blank_for(case.pattern), size)
+            if work(1) is False:
+                continue
+            if self._harness.equal(self._actual, self._expected, size):
+                right[name] = work
+            else:
+                wrong.append(name)
+        return right, wrong
+
+    def _time(self, contenders: Sequence[Work], call: Call) -> Iterator[float]:
+        """The median seconds of one fill, for each contender."""
+
+        def sample(work: Work, times: int) -> float:
+            self._harness.start(call)
+            work(times)
+            return float(self._harness.stop()) / times
+
+        def calibrate(work: Work) -> int:
+            times = 1
+            while not call.fresh_pages and times * sample(work, times) < _SAMPLE_SECONDS:
+                times *= 4
+            return times
+
+        repeats = [calibrate(work) for work in contenders]
+        samples: list[list[float]] = [[] for _ in contenders]
+        for _ in range(_ROUNDS):
+            for work, times, taken in zip(contenders, repeats, samples, strict=True):
+                work(1)  # leaves caches and threads as this contender, not the last one, has them
+                taken.append(sample(work, times))
+        return map(statistics.median, samples)

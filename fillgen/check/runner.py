@@ -1,0 +1,144 @@
+"""Builds a batch of fills, runs its cases, and compares each buffer with NumPy's."""
+
+import signal
+import struct
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy
+
+from fillgen.catalog import Template
+from fillgen.check.cases import Case, cases_for
+from fillgen.check.specs import offers_to_check
+from fillgen.choice import Offer
+from fillgen.errors import FillError
+from fillgen.reference import blank_for
+from fillgen.renderer import render_frame
+from fillgen.toolchain import Build, CompileError
+from fillgen.variables import fill_variables, target_variables
+
+_RECORD = struct.Struct("<22q16s")  # `Case` in _harness/check.j2
+_CHUNK = 2**24
+_PATIENCE_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One template's functions and the calls to make of them."""
+
+    template: Template
+    offers: Sequence[Offer]
+    cases: dict[int, Case]  # by number
+
+    @classmethod
+    def of(cls, template: Template, large: bool = False) -> "Batch":
+        if not (offers := offers_to_check(template)):
+            raise FillError(f"{template.name} refuses every spec of the sweep, so nothing can be checked.")
+        thresholds = template.meta.get("check", {}).get("thresholds", ())
+        return cls(template, offers, dict(enumerate(cases_for([o.spec for o in offers], thresholds, large))))
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    number: int | None = None  # of the case, if it came to running one
+
+
+def run(batch: Batch, build: Build) -> Failure | None:
+    """The first failure, which is that of the smallest case."""
+    with tempfile.TemporaryDirectory(prefix="fillgen-") as folder:
+        try:
+            program = _compile(batch, build, Path(folder))
+        except CompileError as error:
+            return Failure(str(error))
+        return None if build.runs_on == "nothing" else _execute(batch, build, program)
+
+
+def _compile(batch: Batch, build: Build, folder: Path) -> Path:
+    target = build.target
+    source = build.write(
+        folder / f"fills{target.suffix}", render_frame("source", batch.offers, "fillgen check")
+    )
+    if build.runs_on == "nothing":
+        return build.make(source)
+    fills = [fill_variables(offer.spec, offer.template, offer.options) for offer in batch.offers]
+    variables = {**target_variables(target), "source": source.name, "fills": fills}
+    return build.make(
+        build.write(folder / f"check{target.suffix}", target.sandbox.render("_check.j2", variables))
+    )
+
+
+def _execute(batch: Batch, build: Build, program: Path) -> Failure | None:
+    records, log = program.with_name("cases"), program.with_name("log")
+    records.write_bytes(b"".join(_record(batch, number) for number in batch.cases))
+    with (
+        records.open("rb") as stdin,
+        log.open("ab") as stderr,
+        subprocess.Popen(
+            [*build.launch, program],
+            cwd=program.parent,
+            env=build.process_environment,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+        ) as process,
+    ):
+        assert process.stdout
+        watchdog = threading.Timer(_PATIENCE_SECONDS, process.kill)
+        watchdog.start()
+        try:
+            for number, case in batch.cases.items():
+                if difference := _compare(case, process.stdout):
+                    return Failure(difference, number)
+            return Failure(_last_words(process, log)) if process.wait() else None
+        except EOFError:
+            return Failure(_last_words(process, log), number)
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+def _record(batch: Batch, number: int) -> bytes:
+    case = batch.cases[number]
+    spec, place = batch.offers[case.fill].spec, case.placement
+    sizes = [case.sizes[name] for name in spec.symbols]
+    header = (
+        number,
+        case.fill,
+        place.buffer_bytes,
+        place.offset,
+        blank_for(case.pattern),
+        spec.source == "pointer",
+    )
+    return _RECORD.pack(*header, *sizes, *[0] * (16 - len(sizes)), case.pattern)
+
+
+def _compare(case: Case, output: IO[bytes]) -> str:
+    """Describes the first wrong byte; empty if there is none."""
+    place, blank = case.placement, blank_for(case.pattern)
+    expected = place.expect(numpy.empty(place.buffer_bytes, numpy.uint8), blank, case.pattern)
+    for start in range(0, place.buffer_bytes, _CHUNK):
+        wanted = expected[start : start + _CHUNK]
+        got = numpy.frombuffer(output.read(wanted.size), numpy.uint8)
+        if got.size < wanted.size:
+            raise EOFError
+        if (wrong := got != wanted).any():
+            at = int(wrong.argmax())
+            byte = f"the byte at data{start + at - place.offset:+d}"
+            if wanted[at] == blank:
+                return f"{byte} is outside the view, but became {got[at]:#04x}"
+            found = "was not written" if got[at] == blank else f"is {got[at]:#04x}"
+            return f"{byte} should be {wanted[at]:#04x}, but {found}"
+    return ""
+
+
+def _last_words(process: subprocess.Popen[bytes], log: Path) -> str:
+    status = process.wait()
+    how = f"was stopped ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+    lines = log.read_text(errors="replace").strip().splitlines()[:12]
+    return "\n".join([f"the program {how}", *lines])

@@ -1,0 +1,104 @@
+"""The specs that `check` renders with each template."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from fillgen.catalog import Template
+from fillgen.choice import Offer, ask
+from fillgen.elements import ELEMENTS, Element
+from fillgen.spec import POINTER, Fill
+
+_Form = tuple[Any, Any]  # shape and strides
+
+_DENSE: _Form = ("n", None)
+_PITCHED: _Form = ("rows,cols", "ld,1")
+_ANY_3D: _Form = ("a,b,c", "sa,sb,sc")
+
+# Forms that render time settles wholly or in part. Each is tried with two element types.
+_OTHER_FORMS: list[_Form] = [
+    ((), None),
+    ((0,), None),
+    ((3, 0), (8, 1)),
+    ("n,0", None),
+    ((7,), None),
+    ((5, 1, 61), None),
+    ("a,b,c", None),
+    ("rows,cols", "1,rows"),
+    ("n", "-1"),
+    ("n", "step"),
+    ("n", "2"),
+    ("n", "0"),
+    ("n,3", "4,1"),
+    ("n,5", "2,1"),
+    ("n,n", "ld,-1"),
+    ("n,131", "-137,1"),
+    ((4, 1), (2, 1)),
+    ((5, 3), (1, 8)),
+    ((9, 126), (128, 1)),
+    ((6, 5), (3, 2)),
+    ((40, 40), (1, 1)),
+    ((3, 4, 70), (-400, 80, -1)),
+    ("n,4,3", "64,-9,2"),
+    ("a,b,c", "sa,sb,1"),
+    ("a,b,c,d,e,f,g,h", "sa,sb,sc,sd,se,sf,sg,sh"),
+]
+
+# One type for each size and alignment: to a template that moves bits, the others are the same.
+_REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex128")
+
+
+def offers_to_check(template: Template) -> list[Offer]:
+    """Every spec of the sweep that the template accepts, under each set of options that it asks for."""
+    requests = [(fields, {}) for fields in _full_sweep()]
+    for turn, options in enumerate(template.meta.get("check", {}).get("options", ())):
+        requests += [(fields, options) for fields in _option_sweep(turn)]
+    offers = []
+    for alternatives, options in requests:
+        specs = (Fill(**fields, name=f"fill_{len(offers)}") for fields in alternatives)
+        answers = (ask(template, spec, options) for spec in specs)
+        offers += itertools.islice((answer for answer in answers if not answer.refusal), 1)
+    return offers
+
+
+def _full_sweep() -> Iterator[list[dict[str, Any]]]:
+    for element in ELEMENTS.values():
+        for value in [{}, {"value": POINTER}, *_constants(element)]:
+            yield _alternatives(element.name, _DENSE, value)[:1]
+    for turn, dtype in enumerate(_REPRESENTATIVES):
+        yield _alternatives(dtype, _PITCHED, {})
+        yield _alternatives(dtype, _ANY_3D, {"value": POINTER} if turn % 2 else {})
+    types = itertools.cycle(_REPRESENTATIVES[:5])
+    for form in _OTHER_FORMS:
+        yield _alternatives(next(types), form, {})
+        yield _alternatives(dtype := next(types), form, _constants(ELEMENTS[dtype])[-1])
+    yield _alternatives("complex128", ("n", "2"), {"value": 0})
+
+
+def _option_sweep(turn: int) -> Iterator[list[dict[str, Any]]]:
+    for index, dtype in enumerate(_REPRESENTATIVES):
+        yield _alternatives(dtype, _DENSE, {})
+        yield _alternatives(dtype, _ANY_3D if (index + turn) % 2 else _PITCHED, {})
+
+
+def _alternatives(dtype: str, form: _Form, value: dict[str, Any]) -> list[dict[str, Any]]:
+    """A template that refuses the value still has the form tried, with one that memset can write."""
+    view = {"dtype": dtype, "shape": form[0], "strides": form[1]}
+    return [
+        view | value,
+        view | {"bits": 1 if dtype == "bool" else 256 ** ELEMENTS[dtype].size // 255 * 0x3C},
+    ]
+
+
+def _constants(element: Element) -> list[dict[str, Any]]:
+    """The values that fills get wrong. In the last, all bytes differ."""
+    if element.kind == "bool":
+        return [{"value": False}, {"value": True}]
+    special: list[Any] = {
+        "int": [-1, -(256**element.size) // 2],
+        "uint": [256**element.size - 1],
+        "float": [-0.0, "nan", -448 if element.name == "float8_e4m3fn" else "-inf"],
+        "complex": [1 + 2j],
+    }[element.kind]
+    distinct = int.from_bytes(bytes(range(0x11, 0x11 + element.size)))
+    return [*({"value": value} for value in (0, *special)), {"bits": distinct}]

@@ -1,0 +1,106 @@
+"""`fillgen bench`"""
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+
+import click
+
+from fillgen.bench import report
+from fillgen.bench.cases import Case, cases_of
+from fillgen.bench.harness import Harness, bench_build
+from fillgen.bench.runner import Bench, Result
+from fillgen.catalog import Catalog, Target
+from fillgen.choice import Offer, ask, choose
+from fillgen.cli import options as shared
+from fillgen.errors import FillError
+
+
+@click.command("bench")
+@shared.selection
+@shared.template_options
+@click.option(
+    "--match", "words", metavar="TEXT", multiple=True, help="Only cases with this text. Repeatable."
+)
+@shared.as_json
+def command(
+    target: str | None,
+    template: str | None,
+    template_dirs: tuple[str, ...],
+    options: dict[str, str],
+    words: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Time generated code beside the peers that are installed.
+
+    Each result is compared with NumPy's before it counts. Exits 1 if one of fillgen's is wrong. Without
+    --target, every target that this machine can run is timed.
+
+    \b
+    Examples:
+      fillgen bench --target cpu
+      fillgen bench --target cuda --match views --match "float32 1 GiB" --json
+    """
+    catalog = Catalog(template_dirs)
+    runs, wrong = [], False
+    for each in _targets(catalog, target, template):
+        cases = _matching(cases_of(each), words)
+        offers = _offers(catalog, each, template, options, cases)
+        click.echo(f"Compiling for {each.name} ...", err=True)
+        harness = Harness(each, list(offers.values()))
+        results = _measure(harness, [case for case in cases if case.spec.name in offers])
+        wrong |= any(result.ours is None for result in results)
+        runs.append({"target": each.name, "machine": harness.machine, **report.as_data(results)})
+        if not as_json:
+            click.echo(f"{template or each.name} on {harness.machine}\n\n{report.as_text(results)}")
+    if as_json:
+        click.echo(json.dumps({"runs": runs}, indent=2))
+    raise SystemExit(1 if wrong else 0)
+
+
+def _targets(catalog: Catalog, target: str | None, template: str | None) -> list[Target]:
+    if template is not None:
+        wanted = [catalog.template(template, target).target]
+    elif target is not None:
+        wanted = [catalog.target(target)]
+    else:
+        wanted = [each for each in map(catalog.target, catalog.target_names) if each.settings.get("bench")]
+    obstacles = {each: bench_build(each).obstacle() for each in wanted}
+    missing = [f"{each.name}: {obstacle}" for each, obstacle in obstacles.items() if obstacle]
+    if len(missing) == len(wanted):
+        raise FillError("\n  ".join(["cannot time anything.", *missing]))
+    for line in missing:
+        click.echo(f"Skipped {line}", err=True)
+    return [each for each in wanted if not obstacles[each]]
+
+
+def _matching(cases: Sequence[Case], words: Sequence[str]) -> list[Case]:
+    labels = {f"{case.suite} {case.name}".lower(): case for case in cases}
+    found = [case for label, case in labels.items() if any(word.lower() in label for word in words or [""])]
+    if not found:
+        suites = ", ".join(dict.fromkeys(case.suite for case in cases))
+        raise FillError(f"no case matches. Try a type, a size such as '1 GiB', or a suite: {suites}.")
+    return found
+
+
+def _offers(
+    catalog: Catalog, target: Target, template: str | None, options: dict[str, str], cases: Sequence[Case]
+) -> dict[str, Offer]:
+    """By function name. A named template is timed on the cases that it serves."""
+    specs = list(dict.fromkeys(case.spec for case in cases))
+    if template is not None:
+        named = catalog.template(template, target.name)
+        specs = [spec for spec in specs if not ask(named, spec, options).refusal] or specs
+    return {spec.name: choose(catalog, spec, target.name, template, options) for spec in specs}
+
+
+def _measure(harness: Harness, cases: Sequence[Case]) -> list[Result]:
+    size = max(case.placement.buffer_bytes for case in cases)
+    with (
+        closing(Bench(harness, size)) as bench,
+        click.progressbar(
+            cases, label="Timing", file=sys.stderr, item_show_func=lambda c: c and c.name
+        ) as bar,
+    ):
+        return [bench.measure(case) for case in bar]

@@ -1,0 +1,72 @@
+"""`fillgen explain`"""
+
+import click
+from tabulate import tabulate
+
+from fillgen.catalog import Catalog
+from fillgen.choice import Offer, choose, offers
+from fillgen.cli import options as shared
+from fillgen.layout import Layout, merge
+from fillgen.renderer import render_function
+from fillgen.spec import Fill
+from fillgen.values import spell
+
+
+@click.command("explain")
+@shared.selection
+@shared.spec_fields
+@shared.template_options
+def command(
+    target: str | None,
+    template: str | None,
+    template_dirs: tuple[str, ...],
+    options: dict[str, str],
+    **fields: str | None,
+) -> None:
+    """Show the merged layout, the template chosen, and why no other was.
+
+    \b
+    Examples:
+      fillgen explain --target cuda --value 0
+      fillgen explain --target cpu --shape 8,n,64 --strides 1,-512,8
+    """
+    spec = shared.spec_from(fields)
+    chosen = choose(Catalog(template_dirs), spec, target, template, options)
+    rows = [
+        ("value", _describe_value(spec)),
+        ("layout", _describe_layout(merge(spec))),
+        ("function", render_function(chosen).signature),
+        (chosen.template.name, f"chosen: {chosen.template.summary}"),
+    ]
+    for other in offers(chosen.template.target, spec, options):
+        if other.template is not chosen.template:
+            rows.append((other.template.name, _why_not(other, chosen)))
+    click.echo(tabulate(rows, tablefmt="plain"))
+
+
+def _describe_value(spec: Fill) -> str:
+    if spec.pattern:
+        return f"{spell(spec.pattern, spec.element) or 'a'} {spec.dtype}, bits 0x{spec.pattern[::-1].hex()}"
+    return f"{spec.dtype}, " + ("read from memory" if spec.source == "pointer" else "passed at run time")
+
+
+def _describe_layout(layout: Layout) -> str:
+    if layout.empty:
+        return "empty"
+    lines = [f"{'dense,' if layout.dense else 'rows of'} {layout.row} element{'s' * (layout.row.known != 1)}"]
+    lines += [f"repeated {axis.extent} times at a stride of {axis.stride}" for axis in layout.axes]
+    if layout.offset:
+        lines.append(f"starting at element {layout.offset}")
+    if not layout.final:
+        lines.append("(run time may merge more)")
+    return "\n".join(lines)
+
+
+def _why_not(other: Offer, chosen: Offer) -> str:
+    if other.refusal:
+        return f"cannot: {other.refusal}"
+    if other.rank < chosen.rank:
+        return "can, and would be the automatic choice"
+    if other.drawback:
+        return f"can, but {other.drawback}"
+    return f"can, but its priority is {other.template.priority} against {chosen.template.priority}"

@@ -1,0 +1,103 @@
+"""Compiles rendered code with the commands that a target declares."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fillgen.catalog import Target
+from fillgen.elements import ELEMENTS
+from fillgen.errors import FillError
+from fillgen.variables import target_variables
+
+
+class CompileError(FillError):
+    """The compiler ran, and refused the code."""
+
+
+@dataclass(frozen=True)
+class Build:
+    """One way to compile and run a target's code: a `[builds.NAME]` table."""
+
+    target: Target
+    name: str
+    runs_on: str = "hardware"
+    compile: Sequence[str] = ()
+    launch: Sequence[str] = ()
+    probe: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    install: str = "it"
+    model: str = ""
+    replaces: Sequence[str] = ()
+    rewrite: Sequence[Mapping[str, str]] = ()
+
+    @property
+    def process_environment(self) -> dict[str, str]:
+        return {**os.environ, **self.environment}
+
+    def obstacle(self) -> str:
+        """Why this machine cannot use the build; empty if it can."""
+        for command in (self.compile, self.launch, self.probe):
+            if command and not shutil.which(command[0], path=self.process_environment.get("PATH")):
+                return f"{command[0]} is not on the PATH. Install {self.install}."
+        with tempfile.TemporaryDirectory() as folder:
+            if self.probe and self._execute(self.probe, Path(folder)).returncode:
+                return f"`{shlex.join(self.probe)}` fails. Install {self.install}."
+        return ""
+
+    def write(self, path: Path, code: str) -> Path:
+        """Writes a source file as this build needs it, with the model's headers beside it."""
+        for rule in self.rewrite:
+            code = re.sub(rule["pattern"], rule["to"], code)
+        path.write_text(code, encoding="utf-8")
+        for header in self.replaces:
+            (path.parent / header).parent.mkdir(parents=True, exist_ok=True)
+            (path.parent / header).write_text(self._model(), encoding="utf-8")
+        return path
+
+    def make(self, source: Path, command: Sequence[str] = (), objects: Sequence[Path] = ()) -> Path:
+        """Runs the build's compile command, or another, and returns what it made."""
+        output = source.with_suffix(".o")
+        places = {"{source}": [source.name], "{output}": [output.name], "{objects}": list(map(str, objects))}
+        words = [word for item in command or self.compile for word in places.get(item, [item])]
+        result = self._execute(words, source.parent)
+        if result.returncode:
+            raise CompileError(f"`{shlex.join(words)}` failed:\n{result.stdout[:4000].rstrip()}")
+        return output
+
+    def _execute(self, command: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            command,
+            cwd=folder,
+            env=self.process_environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+
+    def _model(self) -> str:
+        types = [
+            {"name": native["name"], "size": ELEMENTS[dtype].size}
+            for dtype, native in (self.target.settings.get("types") or {}).items()
+            if native and "name" in native
+        ]
+        return self.target.sandbox.render(self.model, {**target_variables(self.target), "types": types})
+
+
+def builds_of(target: Target) -> dict[str, Build]:
+    tables: dict[str, Any] = target.settings.get("builds") or {}
+    builds = {name: Build(target, name, **table) for name, table in tables.items() if table is not False}
+    for build in builds.values():
+        if not {"{source}", "{output}"} <= {*build.compile}:
+            raise FillError(
+                f"{target.folders[0] / 'target.toml'}: builds.{build.name}.compile must be a command with "
+                "the words {source} and {output}."
+            )
+    return builds
