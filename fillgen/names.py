@@ -45,7 +45,7 @@ def check_argument_name(name: object, role: str) -> str:
         problem = "it is a keyword of C or C++. Choose another name"
     elif _STANDARD.fullmatch(name):
         problem = "C++ or its standard headers reserve it. Choose another name"
-    elif name in ("data", "value") or name.lower().startswith("fillgen_"):
+    elif name in ("data", "value", "memcpy", "memset") or name.lower().startswith("fillgen_"):
         problem = "the generated code uses it. Choose another name"
     else:
         return name

@@ -123,7 +123,7 @@ def _encode_float(number: Real, element: Element) -> bytes:
         rounded = numpy.array(number if isinstance(number, float) else float(exact)).astype(element.name)
         result = float(rounded)
     if exact.is_finite() and not math.isfinite(result):
-        largest = float(ml_dtypes.finfo(element.name).max)
+        largest = float(ml_dtypes.finfo(element.name).max)  # type: ignore[no-untyped-call]
         raise FillError(f"its largest finite magnitude is {largest:.9g}")
     if exact.is_infinite() and not math.isinf(result):
         raise FillError("it has no infinity")

@@ -25,7 +25,7 @@ class Buffer:
         return {"version": 3, "shape": (self.size,), "typestr": "|u1", "data": (self.address, False)}
 
     def on_host(self) -> Any:
-        return numpy.frombuffer((ctypes.c_char * self.size).from_address(self.address), numpy.uint8)
+        return numpy.ctypeslib.as_array((ctypes.c_uint8 * self.size).from_address(self.address))
 
 
 def peers_for(case: Case, buffer: Buffer) -> dict[str, Work]:
@@ -82,3 +82,4 @@ _FRAMEWORKS = {
     "host": (("NumPy", "numpy", _numpy), ("PyTorch", "torch", _torch)),
     "cuda": (("PyTorch", "torch", _torch), ("CuPy", "cupy", _cupy)),
 }
+NAMES = {name for frameworks in _FRAMEWORKS.values() for name, _, _ in frameworks}

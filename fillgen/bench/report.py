@@ -41,11 +41,10 @@ def as_text(results: Sequence[Result]) -> str:
     ]
     headers = ["suite", "case (GB/s)", OURS, *peers, "vs best", "of limit"]
     alignment = ["left"] * 2 + ["right"] * (len(headers) - 2)
-    lines = [tabulate(rows, headers, missingval="-", disable_numparse=True, colalign=alignment), ""]
-    lines += [
-        f"{name}: {suite['geometric_mean']:.2f}x the best peer by geometric mean, at worst {suite['worst']:.2f}x"
-        for name, suite in _suites(results).items()
-    ]
+    table = tabulate(rows, headers, missingval="-", disable_numparse=True, colalign=alignment)
+    summary = [[name, *suite.values()] for name, suite in _suites(results).items()]
+    titles = ["suite", "vs best, geometric mean", "worst", "vs best framework, geometric mean"]
+    lines = [table, "", tabulate(summary, titles, floatfmt=".3f", missingval="-")]
     lines += [f"WRONG RESULT, not timed: {name} on {r.case.name}" for r in results for name in r.wrong]
     return "\n".join(lines)
 
@@ -54,12 +53,18 @@ def _rate(rate: float | None) -> str | None:
     return None if rate is None else f"{rate:.{0 if rate >= 100 else 1 if rate >= 1 else 2}f}"
 
 
-def _suites(results: Sequence[Result]) -> dict[str, dict[str, float]]:
-    ratios: dict[str, list[float]] = {}
-    for result in results:
-        if result.ratio:
-            ratios.setdefault(result.case.suite, []).append(result.ratio)
-    return {
-        name: {"geometric_mean": statistics.geometric_mean(each), "worst": min(each)}
-        for name, each in ratios.items()
-    }
+def _suites(results: Sequence[Result]) -> dict[str, dict[str, float | None]]:
+    suites = {}
+    for name in dict.fromkeys(result.case.suite for result in results):
+        members = [result for result in results if result.case.suite == name]
+        ratios = [result.ratio for result in members if result.ratio]
+        suites[name] = {
+            "geometric_mean": _mean(ratios),
+            "worst": min(ratios, default=None),
+            "geometric_mean_of_frameworks": _mean([r.framework_ratio for r in members if r.framework_ratio]),
+        }
+    return suites
+
+
+def _mean(ratios: Sequence[float]) -> float | None:
+    return statistics.geometric_mean(ratios) if ratios else None

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy
 
+from fillgen.bench import frameworks
 from fillgen.bench.cases import GUARD, Case
-from fillgen.bench.frameworks import Buffer, peers_for
 from fillgen.bench.harness import Call, Harness, Work
 from fillgen.errors import FillError
 from fillgen.reference import blank_for
@@ -15,6 +15,7 @@ from fillgen.reference import blank_for
 OURS = "fillgen"
 _ROUNDS = 9
 _SAMPLE_SECONDS = 1e-3
+_SLOW_SECONDS = 0.05  # a fill this slow is steady, and gets three rounds
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Result:
     @property
     def ratio(self) -> float | None:
         return self.ours / max(self.peers.values()) if self.ours and self.peers else None
+
+    @property
+    def framework_ratio(self) -> float | None:
+        """Against the peers that take any view, as memset and C++ libraries do not."""
+        rates = [rate for name, rate in self.peers.items() if name in frameworks.NAMES]
+        return self.ours / max(rates) if self.ours and rates else None
 
     @property
     def share(self) -> float | None:
@@ -70,9 +77,11 @@ class Bench:
 
     def _fills(self, case: Case, call: Call) -> dict[str, Work]:
         harness = self._harness
-        buffer = Buffer(harness.settings.get("memory", ""), self._actual, self._size, harness.stream)
+        buffer = frameworks.Buffer(
+            harness.settings.get("memory", ""), self._actual, self._size, harness.stream
+        )
         ours = harness.contender(f"run_{case.spec.name}", call)
-        return {OURS: ours, **harness.declared("peers", call), **peers_for(case, buffer)}
+        return {OURS: ours, **harness.declared("peers", call), **frameworks.peers_for(case, buffer)}
 
     def _call(self, case: Case, offset: int, size: int, pattern: bytes) -> Call:
         uniform = len(set(pattern)) == 1
@@ -115,6 +124,8 @@ class Bench:
         samples: list[list[float]] = [[] for _ in contenders]
         for _ in range(_ROUNDS):
             for work, times, taken in zip(contenders, repeats, samples, strict=True):
+                if len(taken) >= 3 and min(taken) > _SLOW_SECONDS:
+                    continue
                 work(1)  # leaves caches and threads as this contender, not the last one, has them
                 taken.append(sample(work, times))
         return map(statistics.median, samples)

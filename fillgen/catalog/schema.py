@@ -96,7 +96,7 @@ def line_of(text: str, keys: tuple[str, ...]) -> int:
 
 def _problems(value: Any, schema: Any, keys: tuple[str, ...]) -> Iterator[_Problem]:
     name = ".".join(keys)
-    expected = type(schema) if isinstance(schema, dict | list) else str if schema is re.Pattern else schema
+    expected = _type_for(schema)
     if schema is object or (expected is dict and value is False):
         return
     if isinstance(schema, tuple):
@@ -118,3 +118,7 @@ def _problems(value: Any, schema: Any, keys: tuple[str, ...]) -> Iterator[_Probl
             re.compile(value)
         except re.error as error:
             yield keys, f"{name} holds a broken regular expression: {error}."
+
+
+def _type_for(schema: Any) -> Any:
+    return type(schema) if isinstance(schema, dict | list) else str if schema is re.Pattern else schema

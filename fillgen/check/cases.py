@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fillgen.check.specs import REPRESENTATIVES
 from fillgen.reference import Placement, dense_strides
 from fillgen.spec import Fill, Size
 
@@ -29,15 +30,10 @@ def cases_for(specs: Sequence[Fill], thresholds: Sequence[int], large: bool) -> 
         draw = random.Random(index)
         # What differs only in its constant, or in a type of the same size, gets a few cases.
         kind = (spec.element.size, spec.element.alignment, spec.shape, spec.strides)
-        thorough = (
-            (spec.source != "pointer" and kind not in seen)
-            or (spec.source == "argument" and spec.dtype in ("uint8", "float16", "float32", "int64"))
-            or (spec.source == "argument" and spec.element.kind == "complex")
-        )
-        seen.add(kind)
         calls = list(_calls(spec, thresholds, draw))
-        if not thorough:
+        if kind in seen and not (spec.source == "argument" and spec.dtype in REPRESENTATIVES):
             calls = draw.sample(calls, min(len(calls), 12))
+        seen.add(kind)
         cases += [_case(index, spec, sizes, start, draw) for sizes, start in calls]
     if large:
         cases += _large_cases(specs)

@@ -45,15 +45,15 @@ _OTHER_FORMS: list[_Form] = [
 ]
 
 # One type for each size and alignment: to a template that moves bits, the others are the same.
-_REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex128")
+REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex128")
 
 
 def offers_to_check(template: Template) -> list[Offer]:
     """Every spec of the sweep that the template accepts, under each set of options that it asks for."""
-    requests = [(fields, {}) for fields in _full_sweep()]
+    requests: list[tuple[list[dict[str, Any]], dict[str, Any]]] = [(fields, {}) for fields in _full_sweep()]
     for turn, options in enumerate(template.meta.get("check", {}).get("options", ())):
         requests += [(fields, options) for fields in _option_sweep(turn)]
-    offers = []
+    offers: list[Offer] = []
     for alternatives, options in requests:
         specs = (Fill(**fields, name=f"fill_{len(offers)}") for fields in alternatives)
         answers = (ask(template, spec, options) for spec in specs)
@@ -65,10 +65,10 @@ def _full_sweep() -> Iterator[list[dict[str, Any]]]:
     for element in ELEMENTS.values():
         for value in [{}, {"value": POINTER}, *_constants(element)]:
             yield _alternatives(element.name, _DENSE, value)[:1]
-    for turn, dtype in enumerate(_REPRESENTATIVES):
+    for turn, dtype in enumerate(REPRESENTATIVES):
         yield _alternatives(dtype, _PITCHED, {})
         yield _alternatives(dtype, _ANY_3D, {"value": POINTER} if turn % 2 else {})
-    types = itertools.cycle(_REPRESENTATIVES[:5])
+    types = itertools.cycle(REPRESENTATIVES[:5])
     for form in _OTHER_FORMS:
         yield _alternatives(next(types), form, {})
         yield _alternatives(dtype := next(types), form, _constants(ELEMENTS[dtype])[-1])
@@ -76,7 +76,7 @@ def _full_sweep() -> Iterator[list[dict[str, Any]]]:
 
 
 def _option_sweep(turn: int) -> Iterator[list[dict[str, Any]]]:
-    for index, dtype in enumerate(_REPRESENTATIVES):
+    for index, dtype in enumerate(REPRESENTATIVES):
         yield _alternatives(dtype, _DENSE, {})
         yield _alternatives(dtype, _ANY_3D if (index + turn) % 2 else _PITCHED, {})
 

@@ -56,7 +56,8 @@ def _as_text(target: dict[str, Any]) -> str:
         details += [] if template["built_in"] else [f"from {template['path']}"]
         details += [f"shadows {path}" for path in template["shadows"]]
         details += [
-            f"--option {option['name']}={option_text(option['default'])}  {option['help']} ({option['values']})"
+            f"--option {option['name']}={option_text(option['default'])}  "
+            f"{option['help']} ({option['values']})"
             for option in template["options"]
         ]
         lines.append(f"  {template['name']:<16} " + f"\n{'':19}".join(details))

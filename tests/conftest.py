@@ -1,0 +1,77 @@
+import ctypes
+import itertools
+import os
+import shutil
+import subprocess
+import textwrap
+
+import pytest
+from click.testing import CliRunner
+
+from fillgen.catalog import Catalog
+from fillgen.cli import main
+from fillgen.toolchain import builds_of
+
+
+def missing_tool(reason):
+    """CI installs every compiler, so there a missing one is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def need():
+    def need(program):
+        if not shutil.which(program):
+            missing_tool(f"{program} is not installed")
+
+    return need
+
+
+@pytest.fixture
+def need_build():
+    def need_build(target, name, template_dirs=()):
+        build = builds_of(Catalog(template_dirs).target(target))[name]
+        if obstacle := build.obstacle():
+            on_accelerator = build.probe[:1] in (["nvidia-smi"], ["rocminfo"])
+            (pytest.skip if on_accelerator else missing_tool)(obstacle)
+        return build
+
+    return need_build
+
+
+@pytest.fixture
+def cli():
+    def cli(*words):
+        return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+    return cli
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a file below a fresh folder."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Compiles CPU source files into one library, and loads it."""
+    numbers = itertools.count()
+
+    def load(*sources):
+        files = [tmp_path / f"source{next(numbers)}.cpp" for _ in sources]
+        for file, source in zip(files, sources, strict=True):
+            file.write_text(source)
+        library = files[0].with_suffix(".so")
+        flags = ["-O2", "-fopenmp", "-Wall", "-Wextra", "-Werror", "-fPIC", "-shared"]
+        subprocess.run(["g++", *flags, *files, "-o", library], check=True)
+        return ctypes.CDLL(str(library))
+
+    return load

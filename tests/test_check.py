@@ -1,0 +1,104 @@
+"""Every template passes the conformance suite, and the suite notices broken ones."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fillgen.catalog import Catalog
+from fillgen.catalog.search_path import BUILT_IN
+from fillgen.toolchain import builds_of
+
+CATALOG = Catalog()
+EVERY_BUILD = [
+    (template.name, build)
+    for target in map(CATALOG.target, CATALOG.target_names)
+    for template in target.templates.values()
+    for build in builds_of(target)
+]
+
+
+@pytest.mark.parametrize(("template", "build"), EVERY_BUILD)
+def test_template_conforms(template, build, cli, need_build):
+    need_build(template.partition("/")[0], build)
+    result = cli("check", "--template", template, "--build", build)
+    assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize(("template", "build"), [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu")])
+def test_sizes_past_32_bits(template, build, cli, need_build):
+    need_build(template.partition("/")[0], build)
+    result = cli("check", "--template", template, "--build", build, "--large")
+    assert result.exit_code == 0, result.output
+
+
+def test_hip_output_on_an_nvidia_gpu(cli, need_build):
+    folder = Path(__file__).with_name("hip_on_cuda")
+    need_build("hip", "on-cuda", [folder])
+    result = cli("check", "--target", "hip", "--template-dir", folder, "--build", "on-cuda")
+    assert result.exit_code == 0, result.output
+
+
+FAULTS = {
+    "tail one short": (
+        "cuda/kernel model cuda/_dense.j2",
+        ("thread < tail / kWord", "thread + 1 < tail / kWord"),
+        "was not written",
+    ),
+    "write into a gap": (
+        "cpu/openmp gcc cpu/_strided.j2",
+        ("<< row_bytes) - 1", "<< (row_bytes + 1)) - 1"),
+        "outside the view",
+    ),
+    "swapped pattern": (
+        "cuda/kernel model cuda/_pattern.j2",
+        ("% sizeof(Bits) != 0", "% sizeof(Bits) == 0"),
+        "should be 0x.., but is 0x",
+    ),
+    "gap rewritten with its old value": (
+        "cpu/loop serial cpu/loop.j2",
+        ("{% endcall %}", "{% endcall %}\n{ volatile char* gap = (char*)data - 16; *gap = *gap; }"),
+        "AddressSanitizer",
+    ),
+    "stream ignored": (
+        "cuda/memset model cuda/memset.j2",
+        ("{{ layout.row * element.size }}, stream)", "{{ layout.row * element.size }}, nullptr)"),
+        "default stream",
+    ),
+    "empty launch": (
+        "cuda/kernel model cuda/_dense.j2",
+        ("count, 1) : 1;", "count, 1) : 0;"),
+        "invalid launch configuration",
+    ),
+    "misaligned vector store": (
+        "cuda/kernel model cuda/_dense.j2",
+        ("(16 - past(start, 16)) % 16", "0"),
+        "misaligned address",
+    ),
+}
+
+
+@pytest.mark.parametrize(("where", "edit", "symptom"), FAULTS.values(), ids=FAULTS)
+def test_broken_template_fails_with_a_case_that_reproduces(where, edit, symptom, cli, tmp_path):
+    template, build, file = where.split()
+    broken = shutil.copytree(BUILT_IN / Path(file).parent, tmp_path / Path(file).parent) / Path(file).name
+    assert edit[0] in broken.read_text()
+    broken.write_text(broken.read_text().replace(*edit))
+
+    result = cli("check", "--template-dir", tmp_path, "--template", template, "--build", build)
+    assert result.exit_code == 1
+    assert re.search(symptom, result.stdout), result.stdout
+
+    again = cli(*shlex.split(re.search("reproduce: fillgen (.*)", result.stdout)[1]))
+    assert again.exit_code == 1
+    assert re.search("case: .*", again.stdout)[0] == re.search("case: .*", result.stdout)[0]
+
+
+def test_verdicts_say_how_the_code_ran(cli, need_build):
+    need_build("cuda", "compiler")
+    words = ["--build", "model", "--build", "compiler", "--case", "0"]
+    output = cli("check", "--template", "cuda/memset", *words).stdout
+    assert re.search("model +passed +ran on a host model", output)
+    assert re.search("compiler +passed +only compiled", output)
