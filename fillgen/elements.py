@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import ml_dtypes  # noqa: F401  (teaches NumPy the names of bfloat16 and the float8 types)
 import numpy
 
 from fillgen.errors import FillError, quoted, unknown
@@ -64,6 +63,13 @@ _AMBIGUOUS = {
     "u8": "uint8 to a C programmer and uint64 in NumPy",
     **dict.fromkeys(("f8", "fp8", "float8"), "float8_e4m3fn or float8_e5m2 (and f8 is float64 in NumPy)"),
 }
+
+
+def numpy_type(element: Element) -> numpy.dtype[Any]:
+    if not hasattr(numpy, element.name):
+        # Teaches NumPy the name. Only here, since it takes longer to import than all else together.
+        import ml_dtypes  # noqa: F401
+    return numpy.dtype(element.name)
 
 
 def find_element(dtype: object) -> Element:

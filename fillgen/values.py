@@ -6,10 +6,9 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-import ml_dtypes
 import numpy
 
-from fillgen.elements import ELEMENTS, Element
+from fillgen.elements import ELEMENTS, Element, numpy_type
 from fillgen.errors import FillError, quoted
 
 # Text stays a Decimal until its type is known: a float would lose 2**64-1 and turn 1e999 into infinity.
@@ -52,7 +51,7 @@ def encode_bits(bits: object, element: Element) -> bytes:
 
 def spell(pattern: bytes, element: Element) -> str | None:
     """Short text that encodes to exactly this pattern; None if there is none, as for a NaN's payload."""
-    scalar = numpy.frombuffer(pattern, element.name)[0]
+    scalar = numpy.frombuffer(pattern, numpy_type(element))[0]
     # ml_dtypes prints too few digits for some values; the exact number always serves.
     with numpy.errstate(invalid="ignore"):
         texts = (str(scalar).strip("()").lower(), str(scalar.item()).strip("()"))
@@ -120,9 +119,13 @@ def _encode_integer(number: Real, element: Element) -> bytes:
 def _encode_float(number: Real, element: Element) -> bytes:
     exact = Decimal(number)
     with numpy.errstate(all="ignore"):
-        rounded = numpy.array(number if isinstance(number, float) else float(exact)).astype(element.name)
+        rounded = numpy.array(number if isinstance(number, float) else float(exact)).astype(
+            numpy_type(element)
+        )
         result = float(rounded)
     if exact.is_finite() and not math.isfinite(result):
+        import ml_dtypes
+
         largest = float(ml_dtypes.finfo(element.name).max)  # type: ignore[no-untyped-call]
         raise FillError(f"its largest finite magnitude is {largest:.9g}")
     if exact.is_infinite() and not math.isinf(result):

@@ -172,3 +172,32 @@ def test_names_that_the_template_uses_are_refused_or_work(template, build, need_
     assert len(sources) > 10
     source = build.write(tmp_path / f"names{build.target.suffix}", "".join(sources) + "int main() {}\n")
     assert build.make(source).exists()
+
+
+@pytest.mark.parametrize("strides", ["1,1", "3,1", "300,1"])
+def test_early_launch_keeps_stream_order(strides, need_build, tmp_path):
+    """The kernel before the fill lets it start at once, and only later writes the data and the value."""
+    build = need_build("cuda", "gpu")
+    spec = Fill("int32", (2, 200 if strides == "300,1" else 2), strides, fillgen.POINTER)
+    program = """
+        __global__ void slow(int* data) {
+        #if __CUDA_ARCH__ >= 900
+          cudaTriggerProgrammaticLaunchCompletion();
+        #endif
+          for (const long long start = clock64(); clock64() - start < 20000000;) continue;
+          data[0] = 1, data[999] = 7;
+        }
+        int main() {
+          int *data, first = 0;
+          cudaStream_t stream;
+          if (cudaMalloc(&data, 4000) || cudaStreamCreate(&stream)) return 1;
+          for (int round = 0; round < 3; ++round) {
+            cudaMemsetAsync(data, 0, 4000, stream);
+            slow<<<1, 1, 0, stream>>>(data);
+            if (fill(data, data + 999, stream) || cudaMemcpy(&first, data, 4, cudaMemcpyDefault)) return 1;
+            if (first != 7) return 2;
+          }
+        }
+    """
+    source = build.write(tmp_path / "order.cu", fillgen.render(spec, "cuda") + program)
+    assert subprocess.run(build.make(source)).returncode == 0

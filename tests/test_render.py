@@ -89,6 +89,7 @@ def test_dense_fill_carries_no_strided_code(target):
     assert "stride" not in fillgen.render(Fill(shape="a,b,c"), target)
 
 
-def test_render_does_not_import_dace():
+def test_render_imports_nothing_slow():
     program = "import sys, fillgen.cli.render; fillgen.render(fillgen.Fill(), 'cuda'); print(*sys.modules)"
-    assert "dace" not in subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"dace", "ml_dtypes", "numpy"}.intersection(modules) == {"numpy"}

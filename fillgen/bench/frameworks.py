@@ -11,6 +11,7 @@ import numpy
 
 from fillgen.bench.cases import Case
 from fillgen.bench.harness import Work
+from fillgen.elements import numpy_type
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ def _repeated(
 
 
 def _numpy(case: Case, buffer: Buffer) -> Work:
-    return _repeated(case.placement.view(buffer.on_host(), case.element.name).fill, case.value, nullcontext)
+    return _repeated(
+        case.placement.view(buffer.on_host(), numpy_type(case.element)).fill, case.value, nullcontext
+    )
 
 
 def _torch(case: Case, buffer: Buffer) -> Work:
@@ -73,7 +76,9 @@ def _cupy(case: Case, buffer: Buffer) -> Work:
 
     place = case.placement
     strides = [stride * place.element_bytes for stride in place.strides]
-    view = cupy.ndarray(place.shape, case.element.name, cupy.asarray(buffer).data + place.offset, strides)
+    view = cupy.ndarray(
+        place.shape, numpy_type(case.element), cupy.asarray(buffer).data + place.offset, strides
+    )
     stream = cupy.cuda.ExternalStream(buffer.stream)
     return _repeated(view.fill, case.value, lambda: stream)
 
