@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fillgen.catalog import Catalog, Target, Template
 from fillgen.catalog.options import OptionValue
-from fillgen.errors import FillError, unknown
+from fillgen.errors import FillError, quoted, unknown
 from fillgen.spec import Fill
 from fillgen.variables import fill_variables
 
@@ -57,6 +57,9 @@ def choose(
     catalog: Catalog, spec: Fill, target: str | None, template: str | None, options: Mapping[str, object]
 ) -> Offer:
     """The offer of the named template, or else the target's best. Raises if it is a refusal."""
+    for name in (target, template):
+        if not isinstance(name, str | None):
+            raise FillError(f"a target or a template is given by its name, not as {quoted(name)}.")
     if template is not None:
         offer = ask(catalog.template(template, target), spec, options)
         if offer.refusal:

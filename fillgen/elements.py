@@ -97,5 +97,6 @@ def _spelling(dtype: Any) -> str:
             raise FillError(f"the type '{dtype}' is byte-swapped. Use {dtype.name} with swapped bits.")
         return dtype.name
     if isinstance(dtype, type):
-        return dtype.__name__
+        concrete = issubclass(dtype, numpy.generic) and dtype in numpy.sctypeDict.values()
+        return numpy.dtype(dtype).name if concrete else dtype.__name__
     raise FillError(f"dtype is {quoted(dtype)}, but must be a type's name or a NumPy, PyTorch or DaCe type.")

@@ -12,6 +12,8 @@ from typing import Any
 from fillgen.errors import FillError
 
 MAX_BYTES = 16 * 2**20
+# These may lead to a regular file, but to one that someone else has opened.
+_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
 
 
 def read_text(path: Path) -> str:
@@ -43,14 +45,16 @@ def write_all(texts: Mapping[Path, str]) -> None:
             ready = {}
             for path, text in texts.items():
                 content = text.encode()
-                if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-                    path.write_bytes(content)
+                if _STREAM.fullmatch(str(path.absolute())) or (path.exists() and not path.is_file()):
+                    with path.open("ab") as stream:
+                        stream.write(content)
                 elif not path.exists() or path.read_bytes() != content:
                     ready[path] = _stage(path.resolve(), content, stack)
             for path, staged in ready.items():
                 staged.replace(path.resolve())
-    except OSError as error:
-        raise FillError(f"cannot write {path}: {error.strerror}. Check its folder and permissions.") from None
+    except (OSError, RuntimeError) as error:  # the second for a loop of links
+        reason = getattr(error, "strerror", error)
+        raise FillError(f"cannot write {path}: {reason}. Check its folder and permissions.") from None
 
 
 def _stage(path: Path, content: bytes, stack: ExitStack) -> Path:

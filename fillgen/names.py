@@ -25,14 +25,19 @@ _STANDARD = re.compile(
     r"""_.*|.*__.*|std|linux|unix|errno|stdin|stdout|stderr|math_errhandling
     |(u?int(_fast|_least)?(\d+|ptr|max)|s?size|ptrdiff|w?char\d*|wint|nullptr|max_align|float|double)_t
     |NULL|EOF|BUFSIZ|NAN|INFINITY|HUGE_VAL\w*|MAXFLOAT|CHAR_BIT|(BIG|LITTLE|PDP)_ENDIAN|BYTE_ORDER
-    |M_(E|PI|LN|LOG|SQRT|[12]_)\w*|(FP|FLT|DBL|LDBL|EXIT|SEEK|CLOCK)_[A-Z0-9_]+
-    |(U?INT(_FAST|_LEAST)?(\d*|PTR|MAX)|[USW]?CHAR|U?SHRT|U?L?LONG|S?SIZE|PTRDIFF|WINT|SIG_ATOMIC|RAND|PATH)
+    |M_(E|PI|LN|LOG|SQRT|[12]_)\w*|PIPE_BUF|(FD|FP|FLT|DBL|LDBL|EXIT|SEEK|CLOCK)_[A-Z0-9_]+
+    |(U?INT(_FAST|_LEAST)?(\d*|PTR|MAX)|[USW]?CHAR|U?SHRT|U?L?LONG|S?SIZE|PTRDIFF|WINT|SIG_ATOMIC|RAND|PATH
+     |NAME|LINE|IOV|TMP|FILENAME|FOPEN|NGROUPS)
      _(MIN|MAX|WIDTH|C)""",
     re.VERBOSE,
 )
 
 # Not exported by the C library, but no name for a function either.
-_NO_FUNCTION = re.compile(r"main|assert|offsetof|alloca|atexit|FILE|u(int|long|short)|u_[a-z]+|\w+_t")
+_NO_FUNCTION = re.compile(
+    r"""main|assert|offsetof|alloca|atexit|FILE|u(int|long|short)|u_[a-z]+|\w+_t|fd_(set|mask)|va_list
+    |signbit|fpclassify|is(finite|normal|less\w*|greater\w*|unordered)""",
+    re.VERBOSE,
+)
 
 
 def check_argument_name(name: object, role: str) -> str:

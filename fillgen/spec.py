@@ -117,6 +117,8 @@ def _pattern(value: Any, bits: int | str | None, element: Element) -> bytes | No
 def _sizes(given: Any, key: str, role: str) -> tuple[Size, ...]:
     """Extents or strides, from a sequence, a single one, or text such as "rows, 128"."""
     if isinstance(given, str):
+        if not given.strip():
+            raise FillError(f"{key} is empty. Give integers or names, or () for rank 0.")
         text = given.strip().strip("()[]").strip().removesuffix(",")
         given = text.split(",") if text else ()
     elif isinstance(given, numbers.Integral):

@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import Context, Decimal, InvalidOperation
 from typing import Any
 
 import numpy
@@ -73,10 +73,12 @@ def _split(value: Any) -> tuple[Real, Real]:
         return Decimal(str(value)), 0
     if isinstance(value, numpy.generic) and value.dtype.kind not in "mM":
         value = value.item()
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, int | float) or (isinstance(value, Decimal) and not value.is_snan()):
         return value, 0
     if isinstance(value, numbers.Rational):
-        return Decimal(int(value.numerator)) / int(value.denominator), 0
+        # With digits enough that no fraction rounds to a whole number.
+        digits = 40 + int(value.numerator).bit_length() // 3
+        return Context(digits).divide(int(value.numerator), int(value.denominator)), 0
     if isinstance(value, complex):
         return value.real, value.imag
     raise FillError(f"value is {quoted(value)}, but must be one number.")
@@ -118,10 +120,14 @@ def _encode_integer(number: Real, element: Element) -> bytes:
 
 def _encode_float(number: Real, element: Element) -> bytes:
     exact = Decimal(number)
+    if isinstance(number, float):
+        wide: float = number  # keeps a NaN's sign and payload
+    elif exact.is_finite() and 2**53 < exact.copy_abs() < 2**63 and exact == exact.to_integral_value():
+        wide = int(exact)  # through a double it would be rounded twice
+    else:
+        wide = float(exact)
     with numpy.errstate(all="ignore"):
-        rounded = numpy.array(number if isinstance(number, float) else float(exact)).astype(
-            numpy_type(element)
-        )
+        rounded = numpy.array(wide).astype(numpy_type(element))
         result = float(rounded)
     if exact.is_finite() and not math.isfinite(result):
         import ml_dtypes

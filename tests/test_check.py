@@ -62,6 +62,11 @@ FAULTS = {
         ("{% endcall %}", "{% endcall %}\n{ volatile char* gap = (char*)data - 16; *gap = *gap; }"),
         "AddressSanitizer",
     ),
+    "negative extent taken for a size": (
+        "cpu/memset serial cpu/_base.j2",
+        ("c.is_empty()", "c.is_empty() | replace('<=', '==')"),
+        "AddressSanitizer",
+    ),
     "stream ignored": (
         "cuda/memset model cuda/memset.j2",
         ("{{ layout.row * element.size }}, stream)", "{{ layout.row * element.size }}, nullptr)"),

@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -17,6 +19,7 @@ BAD_INPUT = [
     ("render --target cpu --value 1 --bits 0x1", "both"),
     ("render --target cpu --dtype f16 --bits 0x10000", "0 to 0xffff"),
     ("render --target cpu --shape 4,-1", "-1 is negative"),
+    ("render --target cpu --shape ''", "() for rank 0"),
     ("render --target cpu --shape 4x4", "cannot be an extent"),
     ("render --target cpu --shape 4,4 --strides 1", "one stride for each extent"),
     ("render --target cpu --shape 1,1,1,1,1,1,1,1,1", "the most is 8"),
@@ -43,11 +46,21 @@ def test_bad_input_gets_one_message_and_spares_the_output(command, cause, cli, w
     assert [file.read_text() for file in output.parent.iterdir()] == ["precious"]
 
 
-@pytest.mark.parametrize("output", ["missing/out.cpp", "."])
+@pytest.mark.parametrize("output", ["missing/out.cpp", ".", "new/", "loop"])
 def test_unwritable_output(output, cli, tmp_path):
-    result = cli("render", "--target", "cpu", "-o", tmp_path / output)
+    (tmp_path / "loop").symlink_to("loop")
+    result = cli("render", "--target", "cpu", "-o", f"{tmp_path}/{output}")
     assert result.exit_code == 2
     assert f"cannot write {tmp_path / output}" in result.stderr
+
+
+def test_standard_output_by_name_is_appended_to(write):
+    log = write("log", "precious\n")
+    with log.open("a") as stdout:
+        subprocess.run(
+            [sys.executable, "-m", "fillgen", "render", "--target", "cpu", "-o", "/dev/stdout"], stdout=stdout
+        )
+    assert log.read_text().startswith("precious\n// Generated")
 
 
 def test_output_keeps_its_link_and_mode(cli, write):

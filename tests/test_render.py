@@ -93,3 +93,11 @@ def test_render_imports_nothing_slow():
     program = "import sys, fillgen.cli.render; fillgen.render(fillgen.Fill(), 'cuda'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"dace", "ml_dtypes", "numpy"}.intersection(modules) == {"numpy"}
+
+
+@pytest.mark.parametrize("template", ["cpu/loop", "cpu/memset", "cpu/openmp"])
+def test_known_offset_past_two_gibibytes(template, load):
+    array = numpy.zeros(1_100_000_001, "u2")  # only the pages at its ends are ever touched
+    fill = load(fillgen.render(Fill("f16", 2, -1_100_000_000, bits=0x0707), template=template)).fill
+    fill(ctypes.c_void_p(array[-1:].ctypes.data))
+    assert array[[0, 1, -2, -1]].tolist() == [0x707, 0, 0, 0x707]

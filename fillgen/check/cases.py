@@ -44,7 +44,7 @@ def _case(index: int, spec: Fill, sizes: _Sizes, start: int, draw: random.Random
     def known(given: Sequence[Size]) -> list[int]:
         return [sizes[size] if isinstance(size, str) else size for size in given]
 
-    shape = known(spec.shape)
+    shape = [max(extent, 0) for extent in known(spec.shape)]
     strides = dense_strides(shape) if spec.strides is None else known(spec.strides)
     placement = Placement.around(shape, strides, spec.element.size, _GUARD + start, _GUARD)
     if spec.pattern:
@@ -65,8 +65,9 @@ def _calls(spec: Fill, thresholds: Sequence[int], draw: random.Random) -> Iterat
         for start in draw.sample(starts, 16):
             yield _with_strides(spec, {}, draw), start
         return
-    for empty in extents:
-        yield _with_strides(spec, {**dict.fromkeys(extents, 3), empty: 0}, draw), 0
+    for empty in ({name: extent} for name in extents for extent in (0, -1)):
+        yield _with_strides(spec, dict.fromkeys(extents, 3) | empty, draw), 0
+    yield _with_strides(spec, dict.fromkeys(extents, -2), draw), 0
 
     def with_longest(name: str, length: int, most: int) -> tuple[_Sizes, int]:
         others = {extent: draw.randint(1, most) for extent in extents}

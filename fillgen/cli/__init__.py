@@ -29,6 +29,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except FillError as error:
             raise _BadInput(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            raise _BadInput(f"{error.filename or 'cannot write the output'}: {error.strerror}.") from None
 
 
 @click.group(

@@ -52,6 +52,8 @@ def command(
         raise FillError("--case needs --template, since each template numbers its own cases.")
     templates = _templates(Catalog(template_dirs), target, template)
     builds = _usable_builds(templates, build_names)
+    if large and all(build.runs_on != "hardware" for build in builds):
+        raise FillError("--large needs a build that runs on hardware, and none here does.")
     jobs = []
     for each in templates:
         batch = check.Batch.of(each)
@@ -136,9 +138,10 @@ def _report(
             *choice_arguments(None, name, offer.options, folders),
             *spec_arguments(offer.spec),
         ]
+        shape = tuple(case.sizes[size] if isinstance(size, str) else size for size in offer.spec.shape)
         again += ["--case", str(failure.number)]
         lines += [
-            f"case:      {offer.spec.dtype}, shape {place.shape}, strides {place.strides}, "
+            f"case:      {offer.spec.dtype}, shape {shape}, strides {place.strides}, "
             f"bits 0x{case.pattern[::-1].hex()}, data at {place.offset % 256} modulo 256",
             f"source:    {command_text(*source)}",
         ]

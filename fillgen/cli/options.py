@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -30,6 +32,12 @@ def _parse_options(
             raise FillError(f"--option takes NAME=VALUE, not {quoted(pair)}.")
         options[name.strip()] = value
     return options
+
+
+def output_file(text: str) -> Path:
+    if text.endswith(("/", os.sep)):
+        raise FillError(f"cannot write {text}: it names a folder. Give a file's name.")
+    return Path(text)
 
 
 template_dirs = click.option(

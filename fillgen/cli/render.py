@@ -13,7 +13,9 @@ from fillgen.renderer import render
 @shared.selection
 @shared.spec_fields
 @shared.template_options
-@click.option("-o", "--output", type=Path, metavar="FILE", help="Write here, not to standard output.")
+@click.option(
+    "-o", "--output", type=shared.output_file, metavar="FILE", help="Write here, not to standard output."
+)
 def command(
     target: str | None,
     template: str | None,
