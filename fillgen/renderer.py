@@ -1,7 +1,6 @@
 """Renders a template's blocks, and lays them out in a frame."""
 
 import hashlib
-import os
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -43,19 +42,23 @@ def render(
     """The source code for `spec`, from the best template of `target` or from the one named."""
     if not isinstance(spec, Fill):
         raise FillError(f"spec is {quoted(spec)}, but must be a fillgen.Fill.")
-    folders = [template_dirs] if isinstance(template_dirs, str | os.PathLike) else list(template_dirs)
+    folders = Catalog.listed(template_dirs)
     offer = choose(Catalog(folders), spec, target, template, options or {})
     words = choice_arguments(target, template, offer.options, folders)
     return render_frame("source", [offer], command("render", *words, *spec_arguments(spec)))
 
 
-def render_frame(frame: str, offers: Sequence[Offer], origin: str) -> str:
-    """Lays out fills of one target as one text. `origin` is the command that regenerates it."""
+def render_frame(frame: str, offers: Sequence[Offer], origin: str, linkage: str | None = None) -> str:
+    """Lays out fills of one target as one text. `origin` is the command that regenerates it.
+
+    `linkage` takes the place of the templates' own, for functions that have one.
+    """
     target = offers[0].template.target
     functions = [render_function(offer) for offer in offers]
     variables = {
         **target_variables(target),
         "origin": origin,
+        "linkage": linkage,
         "functions": functions,
         "includes": list(dict.fromkeys(line for function in functions for line in function.includes)),
         "helpers": {function.namespace: function.helpers for function in functions if function.helpers},

@@ -1,6 +1,7 @@
 """The promises about generated source, beyond the bytes that it writes."""
 
 import ctypes
+import mmap
 import shlex
 import subprocess
 import sys
@@ -101,3 +102,12 @@ def test_known_offset_past_two_gibibytes(template, load):
     fill = load(fillgen.render(Fill("f16", 2, -1_100_000_000, bits=0x0707), template=template)).fill
     fill(ctypes.c_void_p(array[-1:].ctypes.data))
     assert array[[0, 1, -2, -1]].tolist() == [0x707, 0, 0, 0x707]
+
+
+@pytest.mark.parametrize(("dtype", "value"), [("uint8", 7), ("float32", 1.5), ("complex64", 1 + 2j)])
+def test_pages_that_were_never_touched(dtype, value, load):
+    pages = mmap.mmap(-1, 2**26, mmap.MAP_PRIVATE)
+    view = numpy.frombuffer(pages, dtype, 2**26 // numpy.dtype(dtype).itemsize - 4099, offset=4004)
+    load(fillgen.render(Fill(dtype, view.size, value=value), "cpu")).fill(ctypes.c_void_p(view.ctypes.data))
+    assert (view == value).all()
+    assert not any(pages[:4004] + pages[4004 + view.nbytes :])

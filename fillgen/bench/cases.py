@@ -1,5 +1,6 @@
 """The cases that `bench` times, read from a target's `_cases.toml`."""
 
+import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _SCHEMA = {
             "shape": [int],
             "view": str,
             "value": int,
+            "dace": ("plain", "auto_optimize"),
             "read_after": bool,
             "fresh_pages": bool,
         }
@@ -36,10 +38,28 @@ class Case:
     suite: str
     name: str
     element: Element
-    placement: Placement
+    array_shape: tuple[int, ...]
+    index: tuple[slice, ...] = ()  # the view is `array[index]`
     value: int = 3
+    dace: str = ""  # time a DaCe program, built this way, in place of the function itself
     read_after: bool = False  # each fill is followed by a read of the array
     fresh_pages: bool = False  # each fill meets pages that were never touched
+
+    @functools.cached_property
+    def placement(self) -> Placement:
+        shape, size = self.array_shape, self.element.size
+        cuts = self.index + (slice(None),) * (len(shape) - len(self.index))
+        axes = [
+            (range(extent)[cut], step)
+            for extent, cut, step in zip(shape, cuts, dense_strides(shape), strict=True)
+        ]
+        return Placement(
+            shape=tuple(len(indices) for indices, _ in axes),
+            strides=tuple(indices.step * step for indices, step in axes),
+            element_bytes=size,
+            offset=GUARD + sum(indices.start * step for indices, step in axes) * size,
+            buffer_bytes=math.prod(shape) * size + 2 * GUARD,
+        )
 
     @property
     def view_bytes(self) -> int:
@@ -85,32 +105,17 @@ def _expand(
     value: int = 3,
     **flags: Any,
 ) -> Iterator[Case]:
+    parts = view.split(",") if view else []
+    index = tuple(slice(*(int(end) if end.strip() else None for end in part.split(":"))) for part in parts)
     for element in map(find_element, dtype):
         arrays = {str(tuple(shape)): shape} if shape else {size_text(n): (n // element.size,) for n in bytes}
         for label, extents in arrays.items():
             name = (
                 f"{element.name} {label}" + (f" [{view}]" if view else "") + (" zeros" if value == 0 else "")
             )
+            name += f" {flags['dace']}" if "dace" in flags else ""
             number = min(value, 1) if element.kind == "bool" else value
-            yield Case(suite, name, element, _slice(extents, view, element.size), number, **flags)
-
-
-def _slice(shape: tuple[int, ...], view: str, size: int) -> Placement:
-    """NumPy's `array[view]` of a dense array."""
-    parts = view.split(",") if view else []
-    slices = [slice(*(int(end) if end.strip() else None for end in part.split(":"))) for part in parts]
-    slices += [slice(None)] * (len(shape) - len(slices))
-    axes = [
-        (range(extent)[cut], step)
-        for extent, cut, step in zip(shape, slices, dense_strides(shape), strict=True)
-    ]
-    return Placement(
-        shape=tuple(len(indices) for indices, _ in axes),
-        strides=tuple(indices.step * step for indices, step in axes),
-        element_bytes=size,
-        offset=GUARD + sum(indices.start * step for indices, step in axes) * size,
-        buffer_bytes=math.prod(shape) * size + 2 * GUARD,
-    )
+            yield Case(suite, name, element, tuple(extents), index, number, **flags)
 
 
 def size_text(size: int) -> str:

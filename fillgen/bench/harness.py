@@ -64,6 +64,7 @@ class Harness:
         self.set = self._function("bench_set", None, c_void_p, c_int, c_int64)
         self.upload = self._function("bench_upload", None, c_void_p, c_void_p, c_int64)
         self.equal = self._function("bench_equal", c_bool, c_void_p, c_void_p, c_int64)
+        self.wait = self._function("bench_wait", None)
         self.start = self._function("bench_start", None, POINTER(Call))
         self.stop = self._function("bench_stop", c_double)
         self.stream: int = self._function("bench_stream", c_void_p)() or 0

@@ -1,7 +1,8 @@
 """Checks each contender's result, then times all of them in turn."""
 
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy
@@ -13,6 +14,7 @@ from fillgen.errors import FillError
 from fillgen.reference import blank_for
 
 OURS = "fillgen"
+Clock = Callable[[Work, int], float]
 _ROUNDS = 9
 _SAMPLE_SECONDS = 1e-3
 _SLOW_SECONDS = 0.05  # a fill this slow is steady, and gets three rounds
@@ -60,6 +62,8 @@ class Bench:
     def measure(self, case: Case) -> Result:
         call = self._call(case, case.placement.offset, case.view_bytes, case.pattern)
         self._expect_view(case)
+        if case.dace:
+            return self._measure_in_dace(case, call)
         fills, wrong = self._verified(self._fills(case, call), case)
 
         # A limit writes a byte that is zero only if the value is: some memories are faster at zeros.
@@ -70,10 +74,36 @@ class Bench:
         plain = self._harness.declared("limits", self._call(case, GUARD, adjacent, bytes([byte])))
         limits, wrong_limits = self._verified(plain, case)
 
-        seconds = self._time([*fills.values(), *limits.values()], call)
-        rates = {name: case.view_bytes / next(seconds) / 1e9 for name in fills}
-        limit_rates = {name: adjacent / next(seconds) / 1e9 for name in limits}
-        return Result(case, rates.pop(OURS, None), rates, limit_rates, wrong + wrong_limits)
+        def on_targets_clock(work: Work, times: int) -> float:
+            self._harness.start(call)
+            work(times)
+            return float(self._harness.stop())
+
+        return _race(case, fills, limits, adjacent, wrong + wrong_limits, on_targets_clock)
+
+    def _measure_in_dace(self, case: Case, call: Call) -> Result:
+        """The limit is the same fill outside DaCe. Like a DaCe program, it waits for its work."""
+        from fillgen.bench.through_dace import program_for
+
+        function = self._harness.contender(f"run_{case.spec.name}", call)
+
+        def outside(times: int) -> None:
+            for _ in range(times):
+                function(1)
+                self._harness.wait()
+
+        def on_the_wall_clock(work: Work, times: int) -> float:
+            start = time.perf_counter()
+            work(times)
+            return time.perf_counter() - start
+
+        on_gpu = self._harness.settings.get("memory") != "host"
+        programs = {
+            name: program_for(case, self._actual + GUARD, on_gpu, name == OURS) for name in (OURS, "DaCe")
+        }
+        fills, wrong = self._verified(programs, case)
+        limits, wrong_limits = self._verified({"outside DaCe": outside}, case)
+        return _race(case, fills, limits, case.view_bytes, wrong + wrong_limits, on_the_wall_clock)
 
     def _fills(self, case: Case, call: Call) -> dict[str, Work]:
         harness = self._harness
@@ -106,26 +136,36 @@ class Bench:
                 wrong.append(name)
         return right, wrong
 
-    def _time(self, contenders: Sequence[Work], call: Call) -> Iterator[float]:
-        """The median seconds of one fill, for each contender."""
 
-        def sample(work: Work, times: int) -> float:
-            self._harness.start(call)
-            work(times)
-            return float(self._harness.stop()) / times
+def _race(
+    case: Case,
+    fills: Mapping[str, Work],
+    limits: Mapping[str, Work],
+    limit_bytes: int,
+    wrong: list[str],
+    clock: Clock,
+) -> Result:
+    seconds = _median_seconds([*fills.values(), *limits.values()], clock, singly=case.fresh_pages)
+    rates = {name: case.view_bytes / next(seconds) / 1e9 for name in fills}
+    limit_rates = {name: limit_bytes / next(seconds) / 1e9 for name in limits}
+    return Result(case, rates.pop(OURS, None), rates, limit_rates, wrong)
 
-        def calibrate(work: Work) -> int:
-            times = 1
-            while not call.fresh_pages and times * sample(work, times) < _SAMPLE_SECONDS:
-                times *= 4
-            return times
 
-        repeats = [calibrate(work) for work in contenders]
-        samples: list[list[float]] = [[] for _ in contenders]
-        for _ in range(_ROUNDS):
-            for work, times, taken in zip(contenders, repeats, samples, strict=True):
-                if len(taken) >= 3 and min(taken) > _SLOW_SECONDS:
-                    continue
-                work(1)  # leaves caches and threads as this contender, not the last one, has them
-                taken.append(sample(work, times))
-        return map(statistics.median, samples)
+def _median_seconds(contenders: Sequence[Work], clock: Clock, singly: bool) -> Iterator[float]:
+    """Of one fill, for each contender."""
+
+    def calibrate(work: Work) -> int:
+        times = 1
+        while not singly and clock(work, times) < _SAMPLE_SECONDS:
+            times *= 4
+        return times
+
+    repeats = [calibrate(work) for work in contenders]
+    samples: list[list[float]] = [[] for _ in contenders]
+    for _ in range(_ROUNDS):
+        for work, times, taken in zip(contenders, repeats, samples, strict=True):
+            if len(taken) >= 3 and min(taken) > _SLOW_SECONDS:
+                continue
+            work(1)  # leaves caches and threads as this contender, not the last one, has them
+            taken.append(clock(work, times) / times)
+    return map(statistics.median, samples)

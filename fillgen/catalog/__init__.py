@@ -1,5 +1,6 @@
 """The catalog of targets and their templates. Files are read only when their target is used."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,12 @@ class Catalog:
                     any(folder.glob("*.j2")) or any(folder.glob("target.toml"))
                 ):
                     self._folders.setdefault(folder.name, []).append(folder)
+
+    @staticmethod
+    def listed(template_dirs: Folders) -> list[str]:
+        """A caller's folders as a list, even if it gave a single one."""
+        folders = [template_dirs] if isinstance(template_dirs, str | os.PathLike) else template_dirs or ()
+        return [os.fspath(folder) for folder in folders]
 
     @property
     def target_names(self) -> list[str]:
@@ -68,6 +75,7 @@ class Catalog:
                     raise FillError(f"{place}: inheritance loop: {' extends '.join((*heirs, name, parent))}.")
                 # Only the folder that defines the parent: what a third party adds to it may not suit heirs.
                 settings, inherited = self._inherit(self._folders[parent][-1:], (*heirs, name))
+                settings.pop("dace", None)  # whether DaCe can compile a dialect is for the dialect to say
         for layer in layers.values():
             settings = schema.overlay(settings, layer)
         return settings, folders + inherited

@@ -39,6 +39,7 @@ TARGET = {
             "rewrite": [{"pattern": re.Pattern, "to": str}],
         }
     },
+    "dace": {"backend": ("cpu", "cuda", "hip"), "options": {ANY: object}},
     "bench": {
         "build": str,
         "compile": _COMMAND,
@@ -52,6 +53,7 @@ TARGET = {
 TEMPLATE = {
     "summary": str,
     "priority": int,
+    "threads": bool,
     "options": _OPTIONS,
     "check": {"thresholds": [int], "options": [{ANY: object}]},
 }

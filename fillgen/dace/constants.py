@@ -1,0 +1,33 @@
+"""Constants as the bytes of any DaCe type."""
+
+import ctypes
+from typing import Any
+
+import dace
+
+from fillgen import values
+from fillgen.elements import ELEMENTS, Element
+from fillgen.errors import FillError
+
+
+def element_of(dtype: dace.typeclass) -> Element | None:
+    """None for what has no element type of ours: vectors, structs, pointers and opaque types."""
+    return ELEMENTS.get(dtype.as_numpy_dtype().name) if type(dtype) is dace.typeclass else None
+
+
+def pattern_of(value: Any, dtype: dace.typeclass) -> bytes:
+    """As in NumPy, a number goes into every lane of a vector and every field of a struct."""
+    if element := element_of(dtype):
+        return values.encode(value, element)
+    if isinstance(dtype, dace.vector):
+        return pattern_of(value, dtype.vtype) * int(dtype.veclen)
+    if isinstance(dtype, dace.struct):
+        layout = dtype.as_ctypes()
+        pattern = bytearray(ctypes.sizeof(layout))
+        for name, field in dtype.fields.items():
+            place = getattr(layout, name)
+            pattern[place.offset : place.offset + place.size] = pattern_of(value, field)
+        return bytes(pattern)
+    if isinstance(dtype, dace.pointer) and value == 0:
+        return bytes(dtype.bytes)
+    raise FillError(f"{dtype.ctype} has no constant {value}. Pass one through the value connector.")

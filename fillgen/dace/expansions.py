@@ -1,0 +1,90 @@
+"""Registers `pure`, the automatic choice and each template as implementations of both fill nodes."""
+
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import dace
+from dace.libraries.standard.nodes.fill import FillLibraryNode
+from dace.transformation import ExpandTransformation
+
+from fillgen.catalog import Catalog, Folders
+from fillgen.choice import Offer
+from fillgen.dace import pure, templated
+from fillgen.dace.node import FillNode
+from fillgen.dace.site import Site
+from fillgen.errors import FillError
+
+AUTOMATIC = "fillgen"  # on both nodes; DaCe's Reduce has an "auto" too, so priority lists need this name
+
+_folders: list[Any] = []
+_catalog: Catalog
+
+
+def register_templates(template_dirs: Folders = ()) -> None:
+    """Makes each template that DaCe can compile an implementation, those of `template_dirs` too."""
+    global _catalog
+    added = Catalog.listed(template_dirs)
+    _catalog = Catalog([*added, *_folders])
+    _folders[:0] = added
+    for name in _catalog.target_names:
+        try:
+            target = _catalog.target(name)
+            for template in target.templates.values() if templated.backend_of(target) else ():
+                _register(template.name, _named(template.name), FillNode, FillLibraryNode)
+        except FillError as error:
+            warnings.warn(f"fillgen leaves out the broken target '{name}': {error}", stacklevel=2)
+
+
+def is_ours(node: dace.nodes.Node) -> bool:
+    """Whether the node is set to an implementation of fillgen's, or is one whose default is."""
+    if not isinstance(node, FillNode | FillLibraryNode):
+        return False
+    expansion = node.implementations.get(node.implementation or node.default_implementation)
+    return getattr(expansion, "__module__", None) == __name__
+
+
+def _automatic(site: Site) -> Any:
+    # DaCe keeps scalars and small arrays in registers, which a call would prevent.
+    tiny = not site.on_gpu and (site.array.storage == dace.StorageType.Register or not site.view[0])
+    offer = None if tiny else _best_offer(site)
+    return templated.expand(site, offer) if offer else pure.expand(site)
+
+
+def _best_offer(site: Site) -> Offer | None:
+    if (backend := templated.backend_for(site)) is None:
+        return None
+    offers = [
+        templated.offer_for(site, template)
+        for template in _catalog.target(backend).templates.values()
+        if not (template.meta.get("threads") and site.in_parallel_map)
+    ]
+    return min((offer for offer in offers if not offer.refusal), key=lambda offer: offer.rank, default=None)
+
+
+def _named(name: str) -> Callable[[Site], Any]:
+    def expand(site: Site) -> Any:
+        offer = templated.offer_for(site, _catalog.template(name))
+        if offer.refusal:
+            other = best.template.name if (best := _best_offer(site)) else "pure"
+            raise site.error(f"{name} cannot serve it: {offer.refusal}. Use {other}.")
+        return templated.expand(site, offer)
+
+    return expand
+
+
+def _register(name: str, expand: Callable[[Site], Any], *node_types: Any) -> None:
+    for node_type in node_types:
+        if name not in node_type.implementations:
+            # A saved SDFG's history finds its transformations by module and class name.
+            title = f"Expand{node_type.__name__}_{re.sub(r'[/-]', '_', name)}"
+            expansion = staticmethod(lambda node, state, _sdfg: expand(Site(node, state)))
+            members = {"expansion": expansion, "environments": [], "__module__": __name__}
+            globals()[title] = type(title, (ExpandTransformation,), members)
+            dace.library.register_expansion(node_type, name)(globals()[title])
+
+
+_register("pure", pure.expand, FillNode)
+_register("auto", _automatic, FillNode)
+_register(AUTOMATIC, _automatic, FillNode, FillLibraryNode)

@@ -1,0 +1,96 @@
+"""What a fill node means where it stands: its view, its value, its storage and its scope."""
+
+from typing import Any
+
+import dace
+import sympy
+from dace import ScheduleType, StorageType
+from dace.libraries.standard.helper import collapse_shape_and_strides
+from dace.sdfg.scope import is_devicelevel_gpu, is_in_scope
+from dace.transformation.helpers import get_parent_map, gpu_map_has_explicit_threadblocks
+
+from fillgen.dace.constants import pattern_of
+from fillgen.errors import FillError
+
+HOST_STORAGE = (
+    StorageType.Default,
+    StorageType.Register,
+    StorageType.CPU_Heap,
+    StorageType.CPU_Pinned,
+    StorageType.CPU_ThreadLocal,
+)
+
+
+class Site:
+    """Reads a FillNode or DaCe's own FillLibraryNode, and raises if it is wired wrongly.
+
+    The value comes from exactly one of `source`, `expression` and `pattern`.
+    """
+
+    def __init__(self, node: dace.nodes.LibraryNode, state: dace.SDFGState) -> None:
+        self.node, self.state, self.sdfg = node, state, state.sdfg
+        outputs = [edge for edge in state.out_edges(node) if not edge.data.is_empty()]
+        inputs = [edge for edge in state.in_edges(node) if not edge.data.is_empty()]
+        if [edge.src_conn for edge in outputs] != [node.OUTPUT_CONNECTOR_NAME]:
+            raise self.error(f"it needs exactly one output edge, at '{node.OUTPUT_CONNECTOR_NAME}'.")
+        if [edge.dst_conn for edge in inputs] not in ([], [node.VALUE_CONNECTOR_NAME]):
+            raise self.error(f"it takes at most one input edge, at '{node.VALUE_CONNECTOR_NAME}'.")
+        self.output, self.input = outputs[0], next(iter(inputs), None)
+        self.array = self._container(self.output)
+        self.source = self._container(self.input) if self.input else None
+        if self.output.data.wcr is not None:
+            raise self.error("a fill overwrites, so its output cannot have conflict resolution.")
+        if self.input and self.input.data.subset.num_elements_exact() != 1:
+            raise self.error(f"its value must be one element, not {self.input.data}.")
+
+        value = None if self.input else node.value
+        self.expression = value if isinstance(value, sympy.Expr) else None
+        try:
+            self.pattern = (
+                None if self.input or self.expression is not None else pattern_of(value, self.array.dtype)
+            )
+        except FillError as error:
+            raise self.error(str(error)) from None
+
+    def error(self, message: str) -> FillError:
+        return FillError(f"the fill '{self.node.label}': {message}")
+
+    @property
+    def view(self) -> tuple[list[Any], list[Any]]:
+        """Extents and strides, without the extents of 1."""
+        shape, strides = collapse_shape_and_strides(self.output.data.subset, self.array.strides)
+        return list(map(sympy.sympify, shape)), list(map(sympy.sympify, strides))
+
+    @property
+    def in_kernel(self) -> bool:
+        return bool(is_devicelevel_gpu(self.sdfg, self.state, self.node))
+
+    @property
+    def in_parallel_map(self) -> bool:
+        schedules = [ScheduleType.CPU_Multicore, ScheduleType.CPU_Persistent, ScheduleType.Default]
+        return bool(is_in_scope(self.sdfg, self.state, self.node, schedules))
+
+    @property
+    def whole_block_arrives(self) -> bool:
+        """Whether the node stands in a kernel beside its thread-block maps, where all threads run alike."""
+        state, node = self.state, self.node
+        while parent := get_parent_map(state, node):
+            node, state = parent
+            if node.schedule in dace.dtypes.GPU_SCHEDULES:
+                is_kernel = node.schedule == ScheduleType.GPU_Device
+                return is_kernel and bool(gpu_map_has_explicit_threadblocks(state, node))
+        return False
+
+    @property
+    def on_gpu(self) -> bool:
+        return bool(self.array.storage == StorageType.GPU_Global)
+
+    @property
+    def value_on_gpu(self) -> bool:
+        return self.source is not None and self.source.storage == StorageType.GPU_Global
+
+    def _container(self, edge: Any) -> dace.data.Data:
+        container = self.sdfg.arrays[edge.data.data]
+        if not isinstance(container, dace.data.Array | dace.data.Scalar):
+            raise self.error(f"'{edge.data.data}' is a {type(container).__name__}, not an array or a scalar.")
+        return container

@@ -1,0 +1,118 @@
+"""A fill as a tasklet that calls a rendered template."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import dace
+import sympy
+from dace.codegen.common import get_gpu_backend, sym2cpp
+
+from fillgen.catalog import Target, Template
+from fillgen.choice import Offer, ask
+from fillgen.dace import code
+from fillgen.dace.constants import element_of
+from fillgen.dace.pure import rename_connectors
+from fillgen.dace.site import HOST_STORAGE, Site
+from fillgen.renderer import render_frame
+from fillgen.spec import MAX_RANK, POINTER, Fill, Size
+from fillgen.variables import fill_variables
+
+
+def backend_of(target: Target) -> str | None:
+    """Which of DaCe's back ends compiles the target's code."""
+    backend: str | None = (target.settings.get("dace") or {}).get("backend")
+    return backend
+
+
+def backend_for(site: Site) -> str | None:
+    if site.on_gpu:
+        return str(get_gpu_backend())
+    return "cpu" if site.array.storage in HOST_STORAGE else None
+
+
+def obstacle(site: Site) -> str:
+    """Why no template serves the site; empty if some may."""
+    if site.in_kernel:
+        return "it is called from the host, and the node is inside a GPU kernel"
+    if element_of(site.array.dtype) is None:
+        return f"templates do not know the type {site.array.dtype.ctype}"
+    if len(site.view[0]) > MAX_RANK:
+        return f"templates serve up to {MAX_RANK} dimensions"
+    if site.source and site.value_on_gpu and not (site.on_gpu and site.source.dtype == site.array.dtype):
+        return "a value in GPU memory can only fill GPU memory of the same type"
+    return ""
+
+
+def offer_for(site: Site, template: Template) -> Offer:
+    """The template's answer, as a refusal too if it does not fit the storage or the scope."""
+    backend, needed = backend_of(template.target), backend_for(site)
+    reason = obstacle(site)
+    if not reason and backend != needed:
+        where = (
+            f"DaCe's GPU backend is {needed}" if site.on_gpu else f"the array is in {site.array.storage.name}"
+        )
+        reason = f"it is {backend} code, and {where}"
+    own: Mapping[str, str] = getattr(site.node, "options", {})
+    if not reason and (missing := own.keys() - template.options.keys()):
+        reason = f"it has no option '{min(missing)}'"
+    if reason:
+        return Offer(Fill(), template, {}, reason)
+    defaults = template.target.settings["dace"].get("options", {})
+    options = {name: value for name, value in defaults.items() if name in template.options}
+    return ask(template, _spec(site)[0], {**options, **own})
+
+
+def expand(site: Site, offer: Offer) -> dace.nodes.Tasklet:
+    # Named by content, so that equal fills share a function and different ones never clash.
+    digest = hashlib.sha256(render_frame("source", [offer], "").encode()).hexdigest()[:12]
+    offer = replace(offer, spec=replace(offer.spec, name=f"dace_fill_{digest}"))
+    backend = backend_of(offer.template.target)
+    shared = {"fill": fill_variables(offer.spec, offer.template, offer.options), "backend": backend}
+
+    source = render_frame("source", [offer], "", linkage="static")
+    definition = code.frame("definition", source=source, definition=True, **shared)
+    # A tasklet's own global code always lands in the host's file, where a kernel cannot stand.
+    _add_global_code(site.sdfg, definition, "frame" if backend == "cpu" else "cuda")
+    if backend != "cpu":
+        _add_global_code(site.sdfg, code.frame("declaration", definition=False, **shared), "frame")
+
+    sizes = _spec(site)[1]
+    text = code.frame(
+        "tasklet",
+        sizes=[sym2cpp(sizes[name]) for name in offer.spec.symbols],
+        given=code.VALUE if site.expression is None else code.value_text(site.expression),
+        type=site.array.dtype.ctype,
+        **shared,
+    )
+    inputs = {}
+    if site.source:
+        inputs[code.VALUE] = dace.pointer(site.source.dtype) if site.value_on_gpu else site.source.dtype
+    rename_connectors(site, code.OUT, code.VALUE)
+    return dace.nodes.Tasklet(
+        "fill", inputs, {code.OUT: dace.pointer(site.array.dtype)}, text, dace.Language.CPP
+    )
+
+
+def _add_global_code(sdfg: dace.SDFG, text: str, location: str) -> None:
+    if location not in sdfg.global_code or text not in sdfg.global_code[location].code:
+        sdfg.append_global_code(f"\n{text}", location)
+
+
+def _spec(site: Site) -> tuple[Fill, dict[str, sympy.Expr]]:
+    """The site's spec, and the expression behind each of its names."""
+    names: dict[sympy.Expr, str] = {}
+
+    def size(expression: sympy.Expr) -> Size:
+        return int(expression) if expression.is_Integer else names.setdefault(expression, f"size{len(names)}")
+
+    shape, strides = site.view
+    dense = all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
+    value: dict[str, Any] = {"value": POINTER if site.value_on_gpu else None}
+    if site.pattern:
+        value = {"bits": int.from_bytes(site.pattern, "little")}
+    extents = [size(sympy.Max(extent, 0) if extent.is_Integer else extent) for extent in shape]
+    spec = Fill(site.array.dtype, extents, None if dense else list(map(size, strides)), **value)
+    return spec, {name: expression for expression, name in names.items()}
