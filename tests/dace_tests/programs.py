@@ -78,7 +78,7 @@ def medians(programs, inputs):
     """Seconds for one call of each compiled program, in turn, without Python's handling of arguments."""
     calls = [program.construct_arguments(**inputs) for program in programs]
     samples = [[] for _ in programs]
-    deadline = time.perf_counter() + 1
+    deadline = time.perf_counter() + 0.5
     while len(samples[0]) < 9 or time.perf_counter() < deadline:
         for program, call, taken in zip(programs, calls, samples, strict=True):
             start = time.perf_counter()
