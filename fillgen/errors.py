@@ -3,6 +3,7 @@
 import difflib
 import reprlib
 from collections.abc import Iterable
+from decimal import Decimal
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 80
@@ -16,7 +17,7 @@ def quoted(thing: object) -> str:
     """A user's input, cut to a length that fits a message."""
     if isinstance(thing, int) and thing.bit_length() > 256:
         return f"an integer of {thing.bit_length()} bits"
-    return _SHORT.repr(thing)
+    return _SHORT.repr(thing) if not isinstance(thing, Decimal) else str(thing)[:80]
 
 
 def near_miss(name: str, known: Iterable[str]) -> str:

@@ -6,12 +6,13 @@ import tempfile
 import tomllib
 from collections.abc import Mapping
 from contextlib import ExitStack
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from fillgen.errors import FillError
 
-MAX_BYTES = 16 * 2**20
+MAX_BYTES = 4 * 2**20
 # These may lead to a regular file, but to one that someone else has opened.
 _STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
 
@@ -31,8 +32,8 @@ def read_text(path: Path) -> str:
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        return tomllib.loads(text, parse_float=Decimal)  # a float would make infinity of 1e999
+    except (ValueError, ArithmeticError, RecursionError) as error:
         line = re.search(r"at line (\d+)", str(error))
         place = f"{path}:{line[1] if line else text.count(chr(10)) + 1}"
         raise FillError(f"{place}: this is not valid TOML: {error}.") from None

@@ -1,10 +1,11 @@
-"""Renders a template's blocks, and lays them out in a frame."""
+"""Renders templates' blocks, and lays them out in a frame."""
 
 import hashlib
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fillgen.catalog import Catalog, Folders
 from fillgen.choice import Offer, choose
@@ -15,20 +16,6 @@ from fillgen.variables import fill_variables, target_variables
 
 # A conditional group or a single line: the units in which includes are shared.
 _INCLUDE = re.compile(r"^#if.*?^#endif|^[^\n]+", re.DOTALL | re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Function:
-    """The rendered blocks of one fill."""
-
-    includes: tuple[str, ...]
-    namespace: str
-    helpers: str
-    comment: str
-    linkage: str
-    signature: str
-    body: str
-    unused: tuple[str, ...]  # arguments that the body has no use for
 
 
 def render(
@@ -45,28 +32,74 @@ def render(
     folders = Catalog.listed(template_dirs)
     offer = choose(Catalog(folders), spec, target, template, options or {})
     words = choice_arguments(target, template, offer.options, folders)
-    return render_frame("source", [offer], command("render", *words, *spec_arguments(spec)))
+    return Unit([offer]).source(command("render", *words, *spec_arguments(spec)))
 
 
-def render_frame(frame: str, offers: Sequence[Offer], origin: str, linkage: str | None = None) -> str:
-    """Lays out fills of one target as one text. `origin` is the command that regenerates it.
+@dataclass(frozen=True)
+class Function:
+    """The rendered blocks of one fill."""
 
-    `linkage` takes the place of the templates' own, for functions that have one.
-    """
-    target = offers[0].template.target
-    functions = [render_function(offer) for offer in offers]
-    variables = {
-        **target_variables(target),
-        "origin": origin,
-        "linkage": linkage,
-        "functions": functions,
-        "includes": list(dict.fromkeys(line for function in functions for line in function.includes)),
-        "helpers": {function.namespace: function.helpers for function in functions if function.helpers},
-    }
-    return target.sandbox.render(f"_core/{frame}.j2", variables)
+    interface_includes: tuple[str, ...]
+    includes: tuple[str, ...]
+    namespace: str
+    helpers: str
+    declarations: str
+    comment: str
+    linkage: str
+    signature: str
+    body: str
+    unused: tuple[str, ...]  # arguments that the body has no use for
+    in_c: bool  # whether C can call it
+    header_only: bool
 
 
-def render_function(offer: Offer) -> Function:
+class Unit:
+    """Fills of one target, to be laid out as one text. An `origin` is the command that regenerates it."""
+
+    def __init__(self, offers: Sequence[Offer]) -> None:
+        self._offers = offers
+        self.functions = [_function(offer) for offer in offers]
+
+    def source(self, origin: str = "", linkage: str = "") -> str:
+        """`linkage` takes the place of the templates' own."""
+        return self._frame("source", origin=origin, linkage=linkage, guard="")
+
+    def inline(self, origin: str = "") -> str:
+        return self._frame("source", origin=origin, linkage="static inline", guard=self._guard(self.source()))
+
+    def header(self, origin: str = "") -> str:
+        for offer, function in zip(self._offers, self.functions, strict=True):
+            if function.header_only:
+                raise FillError(f"{offer.template.name} has no separate declaration. Use --inline.")
+        signatures = "".join(function.signature for function in self.functions)
+        return self._frame("header", origin=origin, guard=self._guard(signatures))
+
+    @staticmethod
+    def _guard(content: str) -> str:
+        return f"FILLGEN_{digest(content).upper()}_H"
+
+    def _frame(self, name: str, **variables: Any) -> str:
+        target, functions = self._offers[0].template.target, self.functions
+        interface = _once(function.interface_includes for function in functions)
+        variables |= {
+            "functions": functions,
+            "interface_includes": interface,
+            "includes": _once([interface, *(function.includes for function in functions)]),
+            "helpers": {function.namespace: function.helpers for function in functions if function.helpers},
+        }
+        return target.sandbox.render(f"_core/{name}.j2", target_variables(target) | variables)
+
+
+def digest(text: str) -> str:
+    """For names that follow from content, so that equal code is shared and different code never clashes."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _once(groups: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(line for group in groups for line in group))
+
+
+def _function(offer: Offer) -> Function:
     variables = fill_variables(offer.spec, offer.template, offer.options)
 
     def part(name: str) -> str:
@@ -74,17 +107,21 @@ def render_function(offer: Offer) -> Function:
         return re.sub(r"\n{3,}", "\n\n", textwrap.dedent(text)).strip("\n")
 
     helpers = part("helpers")
-    # Named by content, so that equal helpers are shared and different ones never clash.
-    namespace = variables["helpers"] = f"fillgen_{hashlib.sha256(helpers.encode()).hexdigest()[:10]}"
-    signature, body = " ".join(part("signature").split()), part("body")
+    namespace = variables["helpers"] = f"fillgen_{digest(helpers)}"
+    linkage, signature, body = part("linkage").strip(), " ".join(part("signature").split()), part("body")
     used = set(re.findall(r"\w+", re.sub(r"//.*", "", body)))
+    parameters = re.findall(r"[\s*&](\w+) ?[,)=]", signature.partition("(")[2])
     return Function(
+        interface_includes=tuple(_INCLUDE.findall(part("interface_includes"))),
         includes=tuple(_INCLUDE.findall(part("includes"))),
         namespace=namespace,
         helpers=helpers,
+        declarations=part("declarations"),
         comment=part("comment"),
-        linkage=part("linkage"),
+        linkage=linkage,
         signature=signature,
         body=body,
-        unused=tuple(name for name in re.findall(r"[\s*&](\w+) ?[,)=]", signature) if name not in used),
+        unused=tuple(name for name in parameters if name not in used),
+        in_c=linkage == 'extern "C"' and not variables["element"]["header"],
+        header_only=bool(offer.template.meta.get("header_only")),
     )

@@ -1,9 +1,11 @@
 """An installed fillgen needs nothing from the checkout."""
 
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
@@ -29,20 +31,55 @@ def from_git(folder):
     return f"git+{folder.as_uri()}"
 
 
+def clean_environment(folder, *packages):
+    """A new virtual environment with these packages. It borrows the dependencies, but not the checkout."""
+    venv.create(folder)
+    site = next(folder.glob("lib/*/site-packages"))
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "--target"]
+    subprocess.run([*install, site, *packages], check=True)
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    def python(*words):
+        return subprocess.run([folder / "bin" / "python", *words], cwd=folder, capture_output=True, text=True)
+
+    return site, python
+
+
 @pytest.mark.parametrize("source", [from_wheel, from_git])
 def test_every_target_renders_once_installed(source, tmp_path, cli):
-    site = tmp_path / "site"
-    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "--target"]
-    subprocess.run([*install, site, source(tmp_path / "source")], check=True)
-    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"bin", "fillgen"}
-
-    # -S keeps the checkout's editable install out, while the dependencies stay in reach.
-    environment = {"PYTHONPATH": f"{site}:{sysconfig.get_path('purelib')}"}
-
-    def installed(*words):
-        command = [sys.executable, "-S", site / "bin" / "fillgen", *words]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-
-    assert str(site / "fillgen" / "templates") in installed("list", "--json")
+    site, python = clean_environment(tmp_path / "venv", source(tmp_path / "source"))
+    assert {path.name for path in site.iterdir() if not path.suffix} == {"bin", "fillgen"}
+    command = site / "bin" / "fillgen"
+    assert str(site / "fillgen" / "templates") in python(command, "list", "--json").stdout
     for target in Catalog().target_names:
-        assert installed("render", "--target", target) == cli("render", "--target", target).stdout
+        expected = cli("render", "--target", target).stdout
+        assert python(command, "render", "--target", target).stdout == expected != ""
+
+
+DACE_PROGRAM = """
+import dace, numpy, fillgen.dace
+sdfg = dace.SDFG("by_vendor")
+sdfg.add_array("A", [3, 99], dace.float32)
+state, node = sdfg.add_state(), fillgen.dace.FillNode("init", value=1.5)
+node.implementation = "acme/fast"
+state.add_edge(node, "out", state.add_write("A"), None, dace.Memlet("A[0:3, 1:99]"))
+assert "fill_row" in sdfg.generate_code()[0].code
+array = numpy.zeros((3, 99), "f4")
+sdfg(A=array)
+assert array.tolist() == [[0] + [1.5] * 98] * 3
+"""
+
+
+def test_example_vendor_package(tmp_path):
+    packages = (from_wheel(tmp_path / "wheel"), CHECKOUT / "examples" / "vendor")
+    site, python = clean_environment(tmp_path / "venv", *packages)
+    source = python("-m", "fillgen", "render", "--target", "acme", "--dtype", "f16").stdout
+    assert "fill(acme_half* data" in source
+    assert python("-m", "fillgen", "check", "--target", "acme").returncode == 0
+    assert (result := python("-c", DACE_PROGRAM)).returncode == 0, result.stderr
+
+    template = site / "fillgen_acme" / "acme" / "fast.j2"
+    template.write_text(template.read_text().replace("memcpy(at + done, in_phase, bytes - done);", ""))
+    result = python("-m", "fillgen", "check", "--target", "acme")
+    assert result.returncode == 1
+    assert re.search(r"was not written\n +case: +\w+, shape", result.stdout)

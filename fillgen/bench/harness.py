@@ -10,7 +10,7 @@ from typing import Any
 from fillgen.catalog import Target
 from fillgen.choice import Offer
 from fillgen.errors import FillError
-from fillgen.renderer import render_frame
+from fillgen.renderer import Unit
 from fillgen.toolchain import Build, builds_of
 from fillgen.variables import fill_variables, target_variables
 
@@ -43,10 +43,11 @@ def bench_build(target: Target) -> Build:
 
 def compile_harness(target: Target, offers: Sequence[Offer], folder: Path) -> Path:
     build, settings = bench_build(target), target.settings["bench"]
-    source = build.write(folder / f"fills{target.suffix}", render_frame("source", offers, "fillgen bench"))
+    unit = Unit(offers)
+    source = build.write(folder / f"fills{target.suffix}", unit.source())
     variables = {
         **target_variables(target),
-        "declarations": render_frame("header", offers, "fillgen bench"),
+        "declarations": unit.header(),
         "fills": [fill_variables(offer.spec, offer.template, offer.options) for offer in offers],
         "peers": list(settings.get("peers") or ()),
     }

@@ -1,6 +1,7 @@
 """The catalog of targets and their templates. Files are read only when their target is used."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,17 @@ class Catalog:
             settings, folders = self._inherit(self._folders[name], ())
             self._targets[name] = Target(name, settings, folders, self.roots)
         return self._targets[name]
+
+    def sound_targets(self) -> list[Target]:
+        """All targets but the broken ones, which each get a warning."""
+        targets = []
+        for name in self.target_names:
+            try:
+                self.target(name).verify()
+                targets.append(self.target(name))
+            except FillError as error:
+                warnings.warn(f"the target '{name}' is left out: {error}", stacklevel=2)
+        return targets
 
     def template(self, name: str, target: str | None = None) -> Template:
         """A template by its full name, or by its short name within `target`."""

@@ -16,7 +16,7 @@ from fillgen.files import read_text
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """A name with a folder is sought in the template folders, a bare one in the target's own."""
+    """A name with a folder is sought in the template folders; a bare one in the target's, then nearby."""
 
     def __init__(self, roots: Sequence[Path], target_folders: Sequence[Path]) -> None:
         super().__init__(
@@ -38,7 +38,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         """The file for `name`. A file that asks for its own name gets the one that it shadows."""
         if (name, asker) not in self._found:
             parts = split_template_path(name)
-            folders = self._roots if len(parts) > 1 else self._target_folders
+            beside = [asker.parent] if asker and asker.parent not in self._target_folders else []
+            folders = self._roots if len(parts) > 1 else [*self._target_folders, *beside]
             files = [file for folder in folders if (file := folder.joinpath(*parts)).is_file()]
             if asker in files:
                 files = files[files.index(asker) + 1 :]

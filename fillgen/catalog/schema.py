@@ -54,6 +54,7 @@ TEMPLATE = {
     "summary": str,
     "priority": int,
     "threads": bool,
+    "header_only": bool,
     "options": _OPTIONS,
     "check": {"thresholds": [int], "options": [{ANY: object}]},
 }
@@ -67,7 +68,7 @@ def load(text: str, path: Path, schema: dict[str, Any]) -> dict[str, Any]:
     table = parse_toml(text, path)
     version = table.get("format")
     if "format" in schema and isinstance(version, int) and version > FORMAT:
-        message = f"this folder has format {version}, but this fillgen reads up to {FORMAT}. Upgrade fillgen."
+        message = f"this file has format {version}, but this fillgen reads up to {FORMAT}. Upgrade fillgen."
         raise FillError(f"{path}:{line_of(text, ('format',))}: {message}")
     for keys, message in _problems(table, schema, ()):
         raise FillError(f"{path}:{line_of(text, keys)}: {message}")

@@ -48,5 +48,12 @@ class Target:
             raise FillError(unknown("template", f"{self.name}/{name}", known))
         return self.templates[name]
 
+    def verify(self) -> None:
+        """Raises if a template's declarations or syntax are broken."""
+        for template in self.templates.values():
+            template.parse_options({})
+            with self.sandbox.located_errors({}):
+                self.sandbox.get_template(str(template.path))
+
     def reserves(self, name: str) -> bool:
         return any(re.fullmatch(pattern, name) for pattern in self.settings.get("reserved", ()))

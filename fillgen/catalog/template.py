@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _META = re.compile(r"\A\s*\{#\s*meta\b(.*?)#\}", re.DOTALL)
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _EXTENDS = re.compile(r"""\{%[-+]?\s*extends\s+["'](.+?)["']""")
+_BLOCK = re.compile(r"\{%[-+]?\s*(?:block\s+(\w+)|endblock\b)")
 _ROOT = "_core/template.j2"
 
 
@@ -68,7 +69,7 @@ class Template:
         path = self.path
         while True:
             lineage[path] = read_text(path)
-            code = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), lineage[path])
+            code = _without_comments(lineage[path])
             if not (found := _EXTENDS.search(code)):
                 break
             place = f"{path}:{code.count(chr(10), 0, found.start()) + 1}"
@@ -80,4 +81,22 @@ class Template:
                 raise FillError(f"{place}: inheritance loop: {' extends '.join(map(str, [*lineage, path]))}.")
         if not path.match(_ROOT):
             raise FillError(f"{path}:1: a template must extend its target's '_base.j2', or '{_ROOT}'.")
+        _check_blocks(lineage)
         return lineage
+
+
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+
+
+def _check_blocks(lineage: dict[Path, str]) -> None:
+    """Jinja silently drops a block that overrides nothing, which is what a misspelt one does."""
+    known: list[str] = []
+    for path, text in reversed(lineage.items()):
+        code, depth, inherited = _without_comments(text), 0, list(dict.fromkeys(known))
+        for tag in _BLOCK.finditer(code):
+            if tag[1] and depth == 0 and inherited and tag[1] not in inherited:
+                line = code.count("\n", 0, tag.start()) + 1
+                raise FillError(f"{path}:{line}: {unknown('block', tag[1], inherited)}")
+            known += [tag[1]] if tag[1] else []
+            depth += 1 if tag[1] else -1

@@ -18,7 +18,7 @@ from fillgen.check.specs import offers_to_check
 from fillgen.choice import Offer
 from fillgen.errors import FillError
 from fillgen.reference import blank_for
-from fillgen.renderer import render_frame
+from fillgen.renderer import Unit
 from fillgen.toolchain import Build, CompileError
 from fillgen.variables import fill_variables, target_variables
 
@@ -61,16 +61,14 @@ def run(batch: Batch, build: Build) -> Failure | None:
 
 def _compile(batch: Batch, build: Build, folder: Path) -> Path:
     target = build.target
-    source = build.write(
-        folder / f"fills{target.suffix}", render_frame("source", batch.offers, "fillgen check")
-    )
+    source = build.write(folder / f"fills{target.suffix}", Unit(batch.offers).source())
     if build.runs_on == "nothing":
         return build.make(source)
     fills = [fill_variables(offer.spec, offer.template, offer.options) for offer in batch.offers]
     variables = {**target_variables(target), "source": source.name, "fills": fills}
-    return build.make(
-        build.write(folder / f"check{target.suffix}", target.sandbox.render("_check.j2", variables))
-    )
+    own = any((each / "_check.j2").exists() for each in target.folders)
+    program = target.sandbox.render("_check.j2" if own else "_harness/check.j2", variables)
+    return build.make(build.write(folder / f"check{target.suffix}", program))
 
 
 def _execute(batch: Batch, build: Build, program: Path) -> Failure | None:

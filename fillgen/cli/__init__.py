@@ -1,13 +1,14 @@
 """The command line. Each command is a module, imported only when it is used."""
 
 import importlib
+import warnings
 from typing import Any
 
 import click
 
 from fillgen.errors import FillError, unknown
 
-_COMMANDS = ("render", "list", "explain", "check", "bench")
+_COMMANDS = ("render", "list", "explain", "check", "bench", "new")
 
 
 class _BadInput(click.ClickException):
@@ -26,7 +27,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
+                return super().invoke(ctx)
         except FillError as error:
             raise _BadInput(str(error)) from None
         except BrokenPipeError:

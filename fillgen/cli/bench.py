@@ -65,7 +65,7 @@ def _targets(catalog: Catalog, target: str | None, template: str | None) -> list
     elif target is not None:
         wanted = [catalog.target(target)]
     else:
-        wanted = [each for each in map(catalog.target, catalog.target_names) if each.settings.get("bench")]
+        wanted = [each for each in catalog.sound_targets() if each.settings.get("bench")]
     obstacles = {each: bench_build(each).obstacle() for each in wanted}
     missing = [f"{each.name}: {obstacle}" for each, obstacle in obstacles.items() if obstacle]
     if len(missing) == len(wanted):

@@ -50,7 +50,10 @@ def command(
     """
     if number is not None and template is None:
         raise FillError("--case needs --template, since each template numbers its own cases.")
-    templates = _templates(Catalog(template_dirs), target, template)
+    catalog = Catalog(template_dirs)
+    templates = _templates(catalog, target, template)
+    sound = {each.target.name for each in templates}
+    broken = 0 if target or template else len({*catalog.target_names} - sound)
     builds = _usable_builds(templates, build_names)
     if large and all(build.runs_on != "hardware" for build in builds):
         raise FillError("--large needs a build that runs on hardware, and none here does.")
@@ -75,15 +78,15 @@ def command(
                 click.echo(textwrap.indent(_report(batch, build, failure, template_dirs, large), "    "))
     finally:
         pool.shutdown(cancel_futures=True)
-    click.echo(f"{len(jobs) - failed} passed, {failed} failed")
-    raise SystemExit(1 if failed else 0)
+    click.echo(f"{len(jobs) - failed} passed, {failed + broken} failed")
+    raise SystemExit(1 if failed or broken else 0)
 
 
 def _templates(catalog: Catalog, target: str | None, template: str | None) -> list[Template]:
     if template is not None:
         return [catalog.template(template, target)]
-    names = catalog.target_names if target is None else [target]
-    return [each for name in names for each in catalog.target(name).templates.values()]
+    targets = catalog.sound_targets() if target is None else [catalog.target(target)]
+    return [template for each in targets for template in each.templates.values()]
 
 
 def _usable_builds(templates: Sequence[Template], names: Sequence[str]) -> list[Build]:

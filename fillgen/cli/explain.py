@@ -7,7 +7,7 @@ from fillgen.catalog import Catalog
 from fillgen.choice import Offer, choose, offers
 from fillgen.cli import options as shared
 from fillgen.layout import Layout, merge
-from fillgen.renderer import render_function
+from fillgen.renderer import Unit
 from fillgen.spec import Fill
 from fillgen.values import spell
 
@@ -35,7 +35,7 @@ def command(
     rows = [
         ("value", _describe_value(spec)),
         ("layout", _describe_layout(merge(spec))),
-        ("function", render_function(chosen).signature),
+        ("function", Unit([chosen]).functions[0].signature),
         (chosen.template.name, f"chosen: {chosen.template.summary}"),
     ]
     for other in offers(chosen.template.target, spec, options):

@@ -9,7 +9,6 @@ from fillgen.catalog import Catalog, Template
 from fillgen.catalog.options import option_text
 from fillgen.catalog.search_path import BUILT_IN
 from fillgen.cli import options as shared
-from fillgen.errors import FillError
 
 
 @click.command("list")
@@ -23,15 +22,14 @@ def command(template_dirs: tuple[str, ...], as_json: bool) -> None:
       fillgen list
       fillgen list --template-dir vendor --json
     """
-    catalog = Catalog(template_dirs)
-    targets = []
-    for name in catalog.target_names:
-        try:
-            target = catalog.target(name)
-            templates = [_describe(template) for template in target.templates.values()]
-            targets.append({"name": name, "summary": target.summary, "templates": templates})
-        except FillError as error:
-            click.echo(f"Warning: the target '{name}' is broken: {error}", err=True)
+    targets = [
+        {
+            "name": target.name,
+            "summary": target.summary,
+            "templates": list(map(_describe, target.templates.values())),
+        }
+        for target in Catalog(template_dirs).sound_targets()
+    ]
     click.echo(json.dumps({"targets": targets}, indent=2) if as_json else "\n\n".join(map(_as_text, targets)))
 
 

@@ -1,7 +1,6 @@
 """Registers `pure`, the automatic choice and each template as implementations of both fill nodes."""
 
 import re
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,6 @@ from fillgen.choice import Offer
 from fillgen.dace import pure, templated
 from fillgen.dace.node import FillNode
 from fillgen.dace.site import Site
-from fillgen.errors import FillError
 
 AUTOMATIC = "fillgen"  # on both nodes; DaCe's Reduce has an "auto" too, so priority lists need this name
 
@@ -28,13 +26,9 @@ def register_templates(template_dirs: Folders = ()) -> None:
     added = Catalog.listed(template_dirs)
     _catalog = Catalog([*added, *_folders])
     _folders[:0] = added
-    for name in _catalog.target_names:
-        try:
-            target = _catalog.target(name)
-            for template in target.templates.values() if templated.backend_of(target) else ():
-                _register(template.name, _named(template.name), FillNode, FillLibraryNode)
-        except FillError as error:
-            warnings.warn(f"fillgen leaves out the broken target '{name}': {error}", stacklevel=2)
+    for target in filter(templated.backend_of, _catalog.sound_targets()):
+        for template in target.templates.values():
+            _register(template.name, _named(template.name), FillNode, FillLibraryNode)
 
 
 def is_ours(node: dace.nodes.Node) -> bool:

@@ -1,6 +1,5 @@
 """A fill as a tasklet that calls a rendered template."""
 
-import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +15,7 @@ from fillgen.dace import code
 from fillgen.dace.constants import element_of
 from fillgen.dace.pure import rename_connectors
 from fillgen.dace.site import HOST_STORAGE, Site
-from fillgen.renderer import render_frame
+from fillgen.renderer import Unit, digest
 from fillgen.spec import MAX_RANK, POINTER, Fill, Size
 from fillgen.variables import fill_variables
 
@@ -66,13 +65,11 @@ def offer_for(site: Site, template: Template) -> Offer:
 
 
 def expand(site: Site, offer: Offer) -> dace.nodes.Tasklet:
-    # Named by content, so that equal fills share a function and different ones never clash.
-    digest = hashlib.sha256(render_frame("source", [offer], "").encode()).hexdigest()[:12]
-    offer = replace(offer, spec=replace(offer.spec, name=f"dace_fill_{digest}"))
+    offer = replace(offer, spec=replace(offer.spec, name=f"dace_fill_{digest(Unit([offer]).source())}"))
     backend = backend_of(offer.template.target)
     shared = {"fill": fill_variables(offer.spec, offer.template, offer.options), "backend": backend}
 
-    source = render_frame("source", [offer], "", linkage="static")
+    source = Unit([offer]).source(linkage="static")
     definition = code.frame("definition", source=source, definition=True, **shared)
     # A tasklet's own global code always lands in the host's file, where a kernel cannot stand.
     _add_global_code(site.sdfg, definition, "frame" if backend == "cpu" else "cuda")
