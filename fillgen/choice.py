@@ -44,13 +44,15 @@ def offers(target: Target, spec: Fill, options: Mapping[str, object]) -> list[Of
     for name in options:
         if name not in declared:
             raise FillError(f"{target.name}: {unknown('option', str(name), declared)}")
-    answers = [
-        Offer(spec, template, {}, f"it has no option '{min(missing)}'")
-        if (missing := options.keys() - template.options.keys())
-        else ask(template, spec, options)
-        for template in templates
-    ]
-    return sorted(answers, key=lambda offer: offer.rank)
+
+    def answer(template: Template) -> Offer:
+        if template.kind != "function":
+            return Offer(spec, template, {}, "it is a device function, which is chosen only by name")
+        if missing := options.keys() - template.options.keys():
+            return Offer(spec, template, {}, f"it has no option '{min(missing)}'")
+        return ask(template, spec, options)
+
+    return sorted(map(answer, templates), key=lambda offer: offer.rank)
 
 
 def choose(
@@ -65,6 +67,8 @@ def choose(
         if offer.refusal:
             best = offers(offer.template.target, spec, {})[0]
             advice = "No other template serves it." if best.refusal else f"Use {best.template.name}."
+            if offer.template.kind != "function" and not best.refusal:
+                advice = f"To fill memory from the host, use {best.template.name}."
             raise FillError(f"{offer.template.name} cannot serve this fill: {offer.refusal}. {advice}")
     elif target is not None:
         answers = offers(catalog.target(target), spec, options)

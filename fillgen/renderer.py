@@ -123,5 +123,5 @@ def _function(offer: Offer) -> Function:
         body=body,
         unused=tuple(name for name in parameters if name not in used),
         in_c=linkage == 'extern "C"' and not variables["element"]["header"],
-        header_only=bool(offer.template.meta.get("header_only")),
+        header_only=offer.template.kind != "function",
     )

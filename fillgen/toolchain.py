@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fillgen.catalog import Target
+from fillgen.catalog import Target, Template
 from fillgen.elements import ELEMENTS
 from fillgen.errors import FillError
 from fillgen.variables import target_variables
@@ -40,6 +40,9 @@ class Build:
     @property
     def process_environment(self) -> dict[str, str]:
         return {**os.environ, **self.environment}
+
+    def checks(self, template: Template) -> bool:
+        return self.name in template.check.get("builds", [self.name])
 
     def obstacle(self) -> str:
         """Why this machine cannot use the build; empty if it can."""

@@ -25,6 +25,7 @@ def fill_variables(spec: Fill, template: Template, options: Mapping[str, OptionV
     return {
         **target_variables(template.target),
         "template": template.name,
+        "kind": template.kind,
         "options": {**defaults, **options},
         "name": spec.name,
         "shape": spec.shape,

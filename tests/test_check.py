@@ -13,10 +13,11 @@ from fillgen.toolchain import builds_of
 
 CATALOG = Catalog()
 EVERY_BUILD = [
-    (template.name, build)
+    (template.name, build.name)
     for target in map(CATALOG.target, CATALOG.target_names)
     for template in target.templates.values()
-    for build in builds_of(target)
+    for build in builds_of(target).values()
+    if build.checks(template)
 ]
 
 

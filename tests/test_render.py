@@ -111,3 +111,10 @@ def test_pages_that_were_never_touched(dtype, value, load):
     load(fillgen.render(Fill(dtype, view.size, value=value), "cpu")).fill(ctypes.c_void_p(view.ctypes.data))
     assert (view == value).all()
     assert not any(pages[:4004] + pages[4004 + view.nbytes :])
+
+
+def test_gpu_kernels_keep_their_arguments_out_of_local_memory(need, write):
+    need("nvcc")
+    source = write("fill.cu", fillgen.render(Fill(shape="a,b,c,d", strides="e,f,g,h"), "cuda"))
+    flags = ["-Xptxas=--warn-on-local-memory-usage,--warning-as-error", "-arch=sm_90", "-cubin"]
+    assert subprocess.run(["nvcc", *flags, source], cwd=source.parent).returncode == 0

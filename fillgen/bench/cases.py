@@ -25,6 +25,7 @@ _SCHEMA = {
             "shape": [int],
             "view": str,
             "value": int,
+            "template": str,
             "dace": ("plain", "auto_optimize"),
             "read_after": bool,
             "fresh_pages": bool,
@@ -41,6 +42,7 @@ class Case:
     array_shape: tuple[int, ...]
     index: tuple[slice, ...] = ()  # the view is `array[index]`
     value: int = 3
+    template: str = ""  # a device function to time on a matrix, in place of the target's best template
     dace: str = ""  # time a DaCe program, built this way, in place of the function itself
     read_after: bool = False  # each fill is followed by a read of the array
     fresh_pages: bool = False  # each fill meets pages that were never touched
@@ -83,6 +85,8 @@ class Case:
     @property
     def spec(self) -> Fill:
         """Nothing is tuned to the case: extents, strides and the value all come at run time."""
+        if self.template:
+            return Fill(self.element.name, "rows,columns", "pitch,1", name=f"tile_{self.element.name}")
         rank = len(self.placement.shape)
         shape = [f"n{axis}" for axis in range(rank)]
         strides = None if len(self.sizes) == 1 else [f"s{axis}" for axis in range(rank)]

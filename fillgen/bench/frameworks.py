@@ -33,7 +33,7 @@ def peers_for(case: Case, buffer: Buffer) -> dict[str, Work]:
     """Those that are installed, and have the case's type and kind of view."""
     peers = {}
     for name, module, prepare in _FRAMEWORKS.get(buffer.memory, ()):
-        if importlib.util.find_spec(module) and not case.read_after:
+        if importlib.util.find_spec(module) and not (case.read_after or case.template):
             try:
                 work = prepare(case, buffer)
                 work(1)

@@ -27,7 +27,7 @@ class Call(ctypes.Structure):
         ("value", c_char_p),
         *(
             (name, c_int64)
-            for name in ("bytes", "element_bytes", "dense", "uniform", "read_after", "fresh_pages")
+            for name in ("bytes", "element_bytes", "rank", "dense", "uniform", "read_after", "fresh_pages")
         ),
     )
 
@@ -43,11 +43,13 @@ def bench_build(target: Target) -> Build:
 
 def compile_harness(target: Target, offers: Sequence[Offer], folder: Path) -> Path:
     build, settings = bench_build(target), target.settings["bench"]
-    unit = Unit(offers)
-    source = build.write(folder / f"fills{target.suffix}", unit.source())
+    # A device function must be compiled with its caller. Others are kept apart, with a user's flags.
+    apart = [offer for offer in offers if offer.template.kind == "function"]
+    inline = [offer for offer in offers if offer not in apart]
+    source = build.write(folder / f"fills{target.suffix}", Unit(apart).source() if apart else "")
     variables = {
         **target_variables(target),
-        "declarations": unit.header(),
+        "declarations": (Unit(apart).header() if apart else "") + (Unit(inline).inline() if inline else ""),
         "fills": [fill_variables(offer.spec, offer.template, offer.options) for offer in offers],
         "peers": list(settings.get("peers") or ()),
     }
@@ -68,17 +70,23 @@ class Harness:
         self.wait = self._function("bench_wait", None)
         self.start = self._function("bench_start", None, POINTER(Call))
         self.stop = self._function("bench_stop", c_double)
+        if not (machine := self._function("bench_machine", c_char_p)()):
+            raise FillError(f"{target.name} finds no device from Python. Put its runtime on LD_LIBRARY_PATH.")
+        self.machine: str = machine.decode()
         self.stream: int = self._function("bench_stream", c_void_p)() or 0
-        self.machine: str = self._function("bench_machine", c_char_p)().decode()
 
     def contender(self, function: str, call: Call) -> Work:
         native = self._function(function, c_bool, POINTER(Call), c_int64)
         return lambda times: native(call, times)
 
-    def declared(self, role: str, call: Call) -> dict[str, Work]:
+    def declared(self, role: str, call: Call, template: str) -> dict[str, Work]:
         """The native contenders of target.toml's `bench.peers` or `bench.limits`."""
         tables = self.settings.get(role) or {}
-        return {name: self.contender(table["function"], call) for name, table in tables.items() if table}
+        return {
+            name: self.contender(table["function"], call)
+            for name, table in tables.items()
+            if table and table.get("template", "") == template
+        }
 
     def _function(self, name: str, result: Any, *parameters: Any) -> Any:
         if not hasattr(self._library, name):

@@ -71,7 +71,9 @@ class Bench:
         adjacent = min(adjacent, case.placement.buffer_bytes - 2 * GUARD)
         self._harness.set(self._expected, blank_for(case.pattern), case.placement.buffer_bytes)
         self._harness.set(self._expected + GUARD, byte, adjacent)
-        plain = self._harness.declared("limits", self._call(case, GUARD, adjacent, bytes([byte])))
+        plain = self._harness.declared(
+            "limits", self._call(case, GUARD, adjacent, bytes([byte])), case.template
+        )
         limits, wrong_limits = self._verified(plain, case)
 
         def on_targets_clock(work: Work, times: int) -> float:
@@ -111,12 +113,18 @@ class Bench:
             harness.settings.get("memory", ""), self._actual, self._size, harness.stream
         )
         ours = harness.contender(f"run_{case.spec.name}", call)
-        return {OURS: ours, **harness.declared("peers", call), **frameworks.peers_for(case, buffer)}
+        return {
+            OURS: ours,
+            **harness.declared("peers", call, case.template),
+            **frameworks.peers_for(case, buffer),
+        }
 
     def _call(self, case: Case, offset: int, size: int, pattern: bytes) -> Call:
         uniform = len(set(pattern)) == 1
         flags = (case.dense, uniform, case.read_after, case.fresh_pages)
-        return Call(self._actual + offset, case.sizes, pattern, size, len(pattern), *flags)
+        return Call(
+            self._actual + offset, case.sizes, pattern, size, len(pattern), len(case.array_shape), *flags
+        )
 
     def _expect_view(self, case: Case) -> None:
         place = case.placement

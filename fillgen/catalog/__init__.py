@@ -47,13 +47,15 @@ class Catalog:
             self._targets[name] = Target(name, settings, folders, self.roots)
         return self._targets[name]
 
-    def sound_targets(self) -> list[Target]:
-        """All targets but the broken ones, which each get a warning."""
+    def sound_targets(self, verify: bool = True) -> list[Target]:
+        """All targets but the broken ones, which each get a warning. `verify` reads their templates too."""
         targets = []
         for name in self.target_names:
             try:
-                self.target(name).verify()
-                targets.append(self.target(name))
+                target = self.target(name)
+                if target.templates and verify:
+                    target.verify()
+                targets.append(target)
             except FillError as error:
                 warnings.warn(f"the target '{name}' is left out: {error}", stacklevel=2)
         return targets

@@ -45,7 +45,7 @@ TARGET = {
         "compile": _COMMAND,
         "link": _COMMAND,
         "memory": str,
-        "peers": {ANY: {"function": str}},
+        "peers": {ANY: {"function": str, "template": str}},
         "limits": {ANY: {"function": str}},
     },
 }
@@ -54,9 +54,15 @@ TEMPLATE = {
     "summary": str,
     "priority": int,
     "threads": bool,
-    "header_only": bool,
+    "kind": ("function", "group", "fragment"),
     "options": _OPTIONS,
-    "check": {"thresholds": [int], "options": [{ANY: object}]},
+    "check": {
+        "thresholds": [int],
+        "options": [{ANY: object}],
+        "every_choice": bool,
+        "harness": str,
+        "builds": [str],
+    },
 }
 
 _TYPE_NAMES = {int: "an integer", str: "a string", bool: "true or false", list: "an array", dict: "a table"}

@@ -37,6 +37,15 @@ class Template:
     def priority(self) -> int:
         return int(self.meta.get("priority", 0))
 
+    @property
+    def kind(self) -> str:
+        """`function` is called from the host; `group` and `fragment` are device functions."""
+        return str(self.meta.get("kind", "function"))
+
+    @property
+    def check(self) -> dict[str, Any]:
+        return self.meta.get("check") or {}
+
     @functools.cached_property
     def meta(self) -> dict[str, Any]:
         """The meta comments of the whole line of inheritance, over the target's options."""

@@ -39,7 +39,7 @@ class Batch:
     def of(cls, template: Template, large: bool = False) -> "Batch":
         if not (offers := offers_to_check(template)):
             raise FillError(f"{template.name} refuses every spec of the sweep, so nothing can be checked.")
-        thresholds = template.meta.get("check", {}).get("thresholds", ())
+        thresholds = template.check.get("thresholds", ())
         return cls(template, offers, dict(enumerate(cases_for([o.spec for o in offers], thresholds, large))))
 
 
@@ -62,12 +62,14 @@ def run(batch: Batch, build: Build) -> Failure | None:
 def _compile(batch: Batch, build: Build, folder: Path) -> Path:
     target = build.target
     source = build.write(folder / f"fills{target.suffix}", Unit(batch.offers).source())
-    if build.runs_on == "nothing":
-        return build.make(source)
+    if build.runs_on == "nothing" and batch.template.kind == "function":
+        return build.make(source)  # a device function is compiled only where it is called
     fills = [fill_variables(offer.spec, offer.template, offer.options) for offer in batch.offers]
     variables = {**target_variables(target), "source": source.name, "fills": fills}
     own = any((each / "_check.j2").exists() for each in target.folders)
-    program = target.sandbox.render("_check.j2" if own else "_harness/check.j2", variables)
+    program = target.sandbox.render(
+        batch.template.check.get("harness", "_check.j2" if own else "_harness/check.j2"), variables
+    )
     return build.make(build.write(folder / f"check{target.suffix}", program))
 
 

@@ -51,8 +51,10 @@ REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex
 def offers_to_check(template: Template) -> list[Offer]:
     """Every spec of the sweep that the template accepts, under each set of options that it asks for."""
     requests: list[tuple[list[dict[str, Any]], dict[str, Any]]] = [(fields, {}) for fields in _full_sweep()]
-    for turn, options in enumerate(template.meta.get("check", {}).get("options", ())):
+    for turn, options in enumerate(template.check.get("options", ())):
         requests += [(fields, options) for fields in _option_sweep(turn)]
+    if template.check.get("every_choice"):
+        requests += [(fields, options) for options in _every_choice(template) for fields in _type_sweep()]
     offers: list[Offer] = []
     for alternatives, options in requests:
         specs = (Fill(**fields, name=f"fill_{len(offers)}") for fields in alternatives)
@@ -79,6 +81,15 @@ def _option_sweep(turn: int) -> Iterator[list[dict[str, Any]]]:
     for index, dtype in enumerate(REPRESENTATIVES):
         yield _alternatives(dtype, _DENSE, {})
         yield _alternatives(dtype, _ANY_3D if (index + turn) % 2 else _PITCHED, {})
+
+
+def _every_choice(template: Template) -> Iterator[dict[str, Any]]:
+    choices = {name: option.choices for name, option in template.options.items() if option.choices}
+    return (dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values()))
+
+
+def _type_sweep() -> Iterator[list[dict[str, Any]]]:
+    return (_alternatives(dtype, _DENSE, {}) for dtype in ELEMENTS)
 
 
 def _alternatives(dtype: str, form: _Form, value: dict[str, Any]) -> list[dict[str, Any]]:

@@ -88,11 +88,17 @@ def _offers(
     catalog: Catalog, target: Target, template: str | None, options: dict[str, str], cases: Sequence[Case]
 ) -> dict[str, Offer]:
     """By function name. A named template is timed on the cases that it serves."""
-    specs = list(dict.fromkeys(case.spec for case in cases))
-    if template is not None:
-        named = catalog.template(template, target.name)
-        specs = [spec for spec in specs if not ask(named, spec, options).refusal] or specs
-    return {spec.name: choose(catalog, spec, target.name, template, options) for spec in specs}
+    named = catalog.template(template, target.name) if template else None
+    offers = {}
+    for spec, own in {case.spec: case.template for case in cases}.items():
+        if named is None:
+            offers[spec.name] = choose(catalog, spec, target.name, own or None, {} if own else options)
+        elif named is target.template(own) if own else named.kind == "function":
+            offers[spec.name] = ask(named, spec, options)
+    offers = {name: offer for name, offer in offers.items() if not offer.refusal}
+    if not offers:
+        raise FillError(f"{template} serves none of these cases.")
+    return offers
 
 
 def _measure(harness: Harness, cases: Sequence[Case]) -> list[Result]:

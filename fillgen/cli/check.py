@@ -59,8 +59,14 @@ def command(
         raise FillError("--large needs a build that runs on hardware, and none here does.")
     jobs = []
     for each in templates:
+        fitting = [build for build in builds if build.target is each.target and build.checks(each)]
+        if not fitting:
+            if template is not None:
+                raise FillError(f"no build on this machine can check {each.name}.")
+            click.echo(f"Skipped {each.name}: not compiled, since no build here can check it.", err=True)
+            continue
         batch = check.Batch.of(each)
-        for build in (build for build in builds if build.target is each.target):
+        for build in fitting:
             chosen = check.Batch.of(each, large=True) if large and build.runs_on == "hardware" else batch
             jobs.append((chosen if number is None else _only(chosen, number), build))
 

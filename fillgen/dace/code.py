@@ -6,6 +6,7 @@ from typing import Any
 import dace
 import sympy
 from dace.codegen.common import sym2cpp
+from dace.symbolic import int_floor
 
 from fillgen.catalog.sandbox import Sandbox
 from fillgen.catalog.search_path import BUILT_IN
@@ -23,17 +24,37 @@ def frame(name: str, /, **variables: Any) -> str:
     return _sandbox().render(f"_dace/{name}.j2", {"out": OUT, **variables})
 
 
+def size_text(expression: sympy.Expr) -> str:
+    """An extent or a stride in C++. An unsigned symbol would wrap where an empty range goes below zero."""
+    return str(
+        sym2cpp(expression.xreplace({each: _call("int64_t", each) for each in expression.free_symbols}))
+    )
+
+
 def value_text(expression: sympy.Expr) -> str:
-    """A symbolic value in C++, with Python's meaning of `/`."""
-    fractions = any(not number.is_Integer for number in expression.atoms(sympy.Rational))
-    quotients = any(power.exp.is_negative for power in expression.atoms(sympy.Pow))
-    return str(sym2cpp(_in_doubles(expression) if fractions or quotients else expression))
+    """A symbolic value in C++, with Python's meaning of `/`, `//`, `%` and `**`."""
+    if expression.is_Float:
+        return repr(float(expression))
+    for operation, name in ((int_floor, "py_floor"), (sympy.Mod, "py_mod")):
+        expression = expression.replace(operation, functools.partial(_integer_call, name))
+    numerator, denominator = sympy.fraction(sympy.together(expression))
+    if denominator != 1:
+        return f"({sym2cpp(_in_doubles(numerator))}) / (1.0 * ({sym2cpp(_in_doubles(denominator))}))"
+    roots = any(not power.exp.is_Integer for power in expression.atoms(sympy.Pow))
+    return str(sym2cpp(_in_doubles(expression) if roots else expression))
+
+
+def _call(name: str, *arguments: sympy.Expr) -> sympy.Expr:
+    return sympy.Function(name)(*arguments)
+
+
+def _integer_call(name: str, *arguments: sympy.Expr) -> sympy.Expr:
+    integers = all(each.is_integer for argument in arguments for each in argument.atoms())
+    return _call(name, *(_call("int64_t" if integers else "double", argument) for argument in arguments))
 
 
 def _in_doubles(expression: sympy.Expr) -> sympy.Expr:
-    if expression.is_Rational and not expression.is_Integer:
-        return sympy.Float(expression, 17)
     if expression.is_Add or expression.is_Mul or expression.is_Pow:
         return expression.func(*map(_in_doubles, expression.args))
     is_complex = isinstance(expression, dace.symbol) and expression.dtype.as_numpy_dtype().kind == "c"
-    return expression if expression.is_number or is_complex else sympy.Function("double")(expression)
+    return expression if expression.is_number or is_complex else _call("double", expression)

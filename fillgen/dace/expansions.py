@@ -1,6 +1,7 @@
 """Registers `pure`, the automatic choice and each template as implementations of both fill nodes."""
 
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,10 +10,12 @@ from dace.libraries.standard.nodes.fill import FillLibraryNode
 from dace.transformation import ExpandTransformation
 
 from fillgen.catalog import Catalog, Folders
+from fillgen.catalog.search_path import BUILT_IN
 from fillgen.choice import Offer
 from fillgen.dace import pure, templated
 from fillgen.dace.node import FillNode
 from fillgen.dace.site import Site
+from fillgen.errors import FillError
 
 AUTOMATIC = "fillgen"  # on both nodes; DaCe's Reduce has an "auto" too, so priority lists need this name
 
@@ -26,7 +29,7 @@ def register_templates(template_dirs: Folders = ()) -> None:
     added = Catalog.listed(template_dirs)
     _catalog = Catalog([*added, *_folders])
     _folders[:0] = added
-    for target in filter(templated.backend_of, _catalog.sound_targets()):
+    for target in filter(templated.backend_of, _catalog.sound_targets(verify=False)):
         for template in target.templates.values():
             _register(template.name, _named(template.name), FillNode, FillLibraryNode)
 
@@ -43,17 +46,30 @@ def _automatic(site: Site) -> Any:
     # DaCe keeps scalars and small arrays in registers, which a call would prevent.
     tiny = not site.on_gpu and (site.array.storage == dace.StorageType.Register or not site.view[0])
     offer = None if tiny else _best_offer(site)
+    if offer is None and site.fragment_use:
+        raise site.error(
+            f"no template fills a {site.fragment_use} of {site.array.dtype.to_string()} {site.array.shape} here."
+        )
     return templated.expand(site, offer) if offer else pure.expand(site)
+
+
+def _pure(site: Site) -> Any:
+    # No map can index a fragment, and `auto_optimize` forces `pure` on all that stands inside a kernel.
+    return _automatic(site) if site.fragment_use else pure.expand(site)
 
 
 def _best_offer(site: Site) -> Offer | None:
     if (backend := templated.backend_for(site)) is None:
         return None
-    offers = [
-        templated.offer_for(site, template)
-        for template in _catalog.target(backend).templates.values()
-        if not (template.meta.get("threads") and site.in_parallel_map)
-    ]
+    offers = []
+    for template in _catalog.target(backend).templates.values():
+        try:
+            if not (template.meta.get("threads") and site.in_parallel_map):
+                offers.append(templated.offer_for(site, template))
+        except FillError as error:
+            if template.path.is_relative_to(BUILT_IN):
+                raise
+            warnings.warn(f"the template {template.name} is left out: {error}", stacklevel=2)
     return min((offer for offer in offers if not offer.refusal), key=lambda offer: offer.rank, default=None)
 
 
@@ -79,6 +95,6 @@ def _register(name: str, expand: Callable[[Site], Any], *node_types: Any) -> Non
             dace.library.register_expansion(node_type, name)(globals()[title])
 
 
-_register("pure", pure.expand, FillNode)
+_register("pure", _pure, FillNode)
 _register("auto", _automatic, FillNode)
 _register(AUTOMATIC, _automatic, FillNode, FillLibraryNode)

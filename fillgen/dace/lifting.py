@@ -106,7 +106,11 @@ class LiftFill(SingleStateTransformation):
         match [edge for edge in graph.in_edges(tasklet) if not edge.data.is_empty()]:
             case []:
                 number = _constant(stored, dtype)
-                return number if number is not None else _symbolic(stored, indices)
+                return (
+                    number
+                    if number is not None
+                    else _symbolic(stored, graph.symbols_defined_at(self.entry), indices)
+                )
             case [edge] if isinstance(stored, ast.Name) and stored.id == edge.dst_conn:
                 read, source = edge.data, graph.sdfg.arrays[edge.data.data]
                 plain = isinstance(source, dace.data.Array | dace.data.Scalar) and element_of(source.dtype)
@@ -168,7 +172,7 @@ def _constant(stored: ast.expr, dtype: dace.typeclass) -> Any:
         return None
 
 
-def _symbolic(stored: ast.expr, indices: set[str]) -> sympy.Expr | None:
+def _symbolic(stored: ast.expr, types: dict[str, dace.typeclass], indices: set[str]) -> sympy.Expr | None:
     """Only what SymPy cannot reorder into another result: a symbol, or integer arithmetic on one."""
     parts = list(ast.walk(stored))
     names = [part.id for part in parts if isinstance(part, ast.Name)]
@@ -178,6 +182,10 @@ def _symbolic(stored: ast.expr, indices: set[str]) -> sympy.Expr | None:
         or names[0] in indices
         or not integers
         or not all(isinstance(p, _ARITHMETIC) for p in parts)
+    ):
+        return None
+    if names[0] not in types or not (
+        isinstance(stored, ast.Name) or types[names[0]].as_numpy_dtype().kind == "i"
     ):
         return None
     expression = dace.symbolic.pystr_to_symbolic(ast.unparse(stored))

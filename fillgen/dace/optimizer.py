@@ -53,11 +53,14 @@ def _may_fuse(site: Site) -> bool:
         return False
     if site.source and site.value_on_gpu != site.on_gpu and not isinstance(site.source, dace.data.Scalar):
         return False
-    untiled = all(tile == 1 for tile in site.output.data.subset.tile_sizes)
+    subset = site.output.data.subset
+    as_range = all(tile == 1 for tile in subset.tile_sizes) and not any(
+        step.is_negative for *_, step in subset
+    )
     read_by_map = any(
         isinstance(edge.dst, nodes.MapEntry) and edge.dst_conn for edge in state.out_edges(array)
     )
-    return untiled and isinstance(array, nodes.AccessNode) and read_by_map
+    return as_range and isinstance(array, nodes.AccessNode) and read_by_map
 
 
 def _replace_with_map(site: Site) -> None:

@@ -4,7 +4,6 @@ import copy
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import dace
 import numpy
@@ -20,9 +19,13 @@ from fillgen.elements import numpy_type
 def expand(site: Site) -> dace.SDFG:
     sdfg = dace.SDFG("fill_pure")
     shape, strides = site.view
+    in_sizes = {str(symbol) for size in (*shape, *strides) for symbol in size.free_symbols}
+    in_value = {str(symbol) for symbol in getattr(site.expression, "free_symbols", ())}
     for name, dtype in site.state.symbols_defined_at(site.node).items():
-        if any(name in map(str, term.free_symbols) for term in (*shape, *strides, *_expression(site))):
-            sdfg.add_symbol(name, dtype)
+        if name in in_sizes | in_value:
+            sdfg.add_symbol(
+                name, dace.int64 if name in in_sizes else dtype
+            )  # an empty range may go below zero
     array, storage = code.OUT + "_array", site.array.storage
     sdfg.add_array(array, shape or [1], site.array.dtype, storage, strides=strides or [1])
 
@@ -58,14 +61,13 @@ def add_store_map(
     """Adds the map that writes `subset` of `output`."""
     taken = {*site.state.symbols_defined_at(site.node), *site.sdfg.arrays}
     names = (name for number in itertools.count() if (name := f"__fill{number}") not in taken)
-    ranges = dict(zip(names, ((0, size - 1, 1) for size in subset.size_exact()), strict=False))
-    indices = [
-        begin + step * dace.symbol(name) for name, (begin, _, step) in zip(ranges, subset, strict=True)
-    ]
-    entry, exit_ = state.add_map("fill", {name: Range([each]) for name, each in ranges.items()}, schedule)
+    ranges = {name: Range([bounds]) for bounds, name in zip(subset, names, strict=False)}
+    entry, exit_ = state.add_map("fill", ranges, schedule)
 
     tasklet = _store_tasklet(site, state)
-    element = Memlet(data=output.data, subset=Range([(index, index, 1) for index in indices]))
+    element = Memlet(
+        data=output.data, subset=Range([(index, index, 1) for index in map(dace.symbol, ranges)])
+    )
     state.add_edge_pair(
         exit_,
         tasklet,
@@ -95,10 +97,6 @@ def python_value(site: Site) -> str | None:
     negative_zero = number == 0 and any(site.pattern)
     past_literals = isinstance(number, int) and abs(number) >= 2**63
     return None if math.isnan(number) or negative_zero or past_literals else repr(number)
-
-
-def _expression(site: Site) -> list[Any]:
-    return [] if site.expression is None else [site.expression]
 
 
 def _schedule(site: Site) -> ScheduleType:

@@ -5,8 +5,8 @@ from typing import Any
 import dace
 import sympy
 from dace import ScheduleType, StorageType
-from dace.libraries.standard.helper import collapse_shape_and_strides
 from dace.sdfg.scope import is_devicelevel_gpu, is_in_scope
+from dace.symbolic import SymExpr, int_ceil
 from dace.transformation.helpers import get_parent_map, gpu_map_has_explicit_threadblocks
 
 from fillgen.dace.constants import pattern_of
@@ -19,6 +19,12 @@ HOST_STORAGE = (
     StorageType.CPU_Pinned,
     StorageType.CPU_ThreadLocal,
 )
+# DaCe has none of its own. These are the names that its sample of a tensor-core code generator registers.
+_FRAGMENT_STORAGE = {
+    "TensorCore_A": "matrix_a",
+    "TensorCore_B": "matrix_b",
+    "TensorCore_Accumulator": "accumulator",
+}
 
 
 class Site:
@@ -43,7 +49,12 @@ class Site:
         if self.input and self.input.data.subset.num_elements_exact() != 1:
             raise self.error(f"its value must be one element, not {self.input.data}.")
 
-        value = None if self.input else node.value
+        if self.fragment_use and self.output.data.subset != dace.subsets.Range.from_array(self.array):
+            raise self.error(f"a fragment is filled whole, but {self.output.data} is a part of one.")
+
+        # An expression is converted as C++ does, even once its symbols have been replaced by numbers.
+        expression = getattr(node, "expression", None)
+        value = None if self.input else node.value if expression is None else expression
         self.expression = value if isinstance(value, sympy.Expr) else None
         try:
             self.pattern = (
@@ -58,8 +69,13 @@ class Site:
     @property
     def view(self) -> tuple[list[Any], list[Any]]:
         """Extents and strides, without the extents of 1."""
-        shape, strides = collapse_shape_and_strides(self.output.data.subset, self.array.strides)
-        return list(map(sympy.sympify, shape)), list(map(sympy.sympify, strides))
+        subset, axes = self.output.data.subset, []
+        for (begin, end, step), tile, stride in zip(
+            subset, subset.tile_sizes, self.array.strides, strict=True
+        ):
+            axes += [(_count(begin, end, step), stride * step), (tile, stride)]
+        kept = [sympy.sympify(axis) for axis in axes if axis[0] != 1]
+        return [extent for extent, _ in kept], [stride for _, stride in kept]
 
     @property
     def in_kernel(self) -> bool:
@@ -82,6 +98,11 @@ class Site:
         return False
 
     @property
+    def fragment_use(self) -> str | None:
+        """The array's place in a tensor-core product, if its storage is that of a fragment."""
+        return _FRAGMENT_STORAGE.get(self.array.storage.name)
+
+    @property
     def on_gpu(self) -> bool:
         return bool(self.array.storage == StorageType.GPU_Global)
 
@@ -94,3 +115,10 @@ class Site:
         if not isinstance(container, dace.data.Array | dace.data.Scalar):
             raise self.error(f"'{edge.data.data}' is a {type(container).__name__}, not an array or a scalar.")
         return container
+
+
+def _count(*bounds: Any) -> sympy.Expr:
+    """The length of an inclusive range. DaCe's own is the ceiling of a quotient that C++ truncates."""
+    begin, end, step = (sympy.sympify(b.expr if isinstance(b, SymExpr) else b) for b in bounds)
+    span, step = (begin - end + 1, -step) if step.is_negative else (end - begin + 1, step)
+    return span if step == 1 else int_ceil(span, step)

@@ -7,7 +7,7 @@ from typing import Any
 
 import dace
 import sympy
-from dace.codegen.common import get_gpu_backend, sym2cpp
+from dace.codegen.common import get_gpu_backend
 
 from fillgen.catalog import Target, Template
 from fillgen.choice import Offer, ask
@@ -19,6 +19,8 @@ from fillgen.renderer import Unit, digest
 from fillgen.spec import MAX_RANK, POINTER, Fill, Size
 from fillgen.variables import fill_variables
 
+GPU_MEMORY = (dace.StorageType.GPU_Shared, dace.StorageType.GPU_Global)
+
 
 def backend_of(target: Target) -> str | None:
     """Which of DaCe's back ends compiles the target's code."""
@@ -27,66 +29,96 @@ def backend_of(target: Target) -> str | None:
 
 
 def backend_for(site: Site) -> str | None:
-    if site.on_gpu:
+    if site.on_gpu or site.in_kernel:
         return str(get_gpu_backend())
     return "cpu" if site.array.storage in HOST_STORAGE else None
 
 
-def obstacle(site: Site) -> str:
-    """Why no template serves the site; empty if some may."""
-    if site.in_kernel:
-        return "it is called from the host, and the node is inside a GPU kernel"
-    if element_of(site.array.dtype) is None:
-        return f"templates do not know the type {site.array.dtype.ctype}"
-    if len(site.view[0]) > MAX_RANK:
-        return f"templates serve up to {MAX_RANK} dimensions"
-    if site.source and site.value_on_gpu and not (site.on_gpu and site.source.dtype == site.array.dtype):
-        return "a value in GPU memory can only fill GPU memory of the same type"
-    return ""
-
-
 def offer_for(site: Site, template: Template) -> Offer:
     """The template's answer, as a refusal too if it does not fit the storage or the scope."""
-    backend, needed = backend_of(template.target), backend_for(site)
-    reason = obstacle(site)
-    if not reason and backend != needed:
-        where = (
-            f"DaCe's GPU backend is {needed}" if site.on_gpu else f"the array is in {site.array.storage.name}"
-        )
-        reason = f"it is {backend} code, and {where}"
     own: Mapping[str, str] = getattr(site.node, "options", {})
+    reason = _wrong_scope(site, template) or _wrong_data(site)
     if not reason and (missing := own.keys() - template.options.keys()):
         reason = f"it has no option '{min(missing)}'"
     if reason:
         return Offer(Fill(), template, {}, reason)
     defaults = template.target.settings["dace"].get("options", {})
-    options = {name: value for name, value in defaults.items() if name in template.options}
-    return ask(template, _spec(site)[0], {**options, **own})
+    answers = [
+        ask(
+            template,
+            _spec(site)[0],
+            {name: value for name, value in options.items() if name in template.options},
+        )
+        for options in (defaults | each | dict(own) for each in _fragment_options(site, template))
+    ]
+    return min(answers, key=lambda offer: offer.rank)
+
+
+def _wrong_scope(site: Site, template: Template) -> str:
+    if template.kind == "function" and site.in_kernel:
+        return "it is called from the host, and the node is inside a GPU kernel"
+    if template.kind == "group" and not (site.whole_block_arrives and site.array.storage in GPU_MEMORY):
+        return "it fills shared or global memory, from beside the thread-block maps of a kernel"
+    if template.kind == "fragment" and not (site.in_kernel and site.fragment_use):
+        return "it fills TensorCore storage, inside a kernel"
+    if (backend := backend_of(template.target)) == (needed := backend_for(site)):
+        return ""
+    if needed in ("cpu", None):
+        return f"it is {backend} code, and the array is in {site.array.storage.name}"
+    return f"it is {backend} code, and DaCe's GPU backend is {needed}"
+
+
+def _wrong_data(site: Site) -> str:
+    if element_of(site.array.dtype) is None:
+        return f"templates do not know the type {site.array.dtype.ctype}"
+    if len(site.view[0]) > MAX_RANK:
+        return f"templates serve up to {MAX_RANK} dimensions"
+    if site.source and _by_pointer(site) and not (site.on_gpu and site.source.dtype == site.array.dtype):
+        return "a value in GPU memory can only fill GPU memory of the same type"
+    return ""
+
+
+def _by_pointer(site: Site) -> bool:
+    """Whether the value lies where the tasklet itself cannot read it."""
+    return site.value_on_gpu and not site.in_kernel
+
+
+def _fragment_options(site: Site, template: Template) -> list[dict[str, object]]:
+    """The storage gives a fragment's use, and the strides its layout. Each tile is then a candidate."""
+    if template.kind != "fragment":
+        return [{}]
+    layout = "row_major" if site.array.strides[-1] == 1 else "col_major"
+    tiles = template.options["tile"].choices if "tile" in template.options else (None,)
+    return [{"use": site.fragment_use, "layout": layout, "tile": tile} for tile in tiles]
 
 
 def expand(site: Site, offer: Offer) -> dace.nodes.Tasklet:
     offer = replace(offer, spec=replace(offer.spec, name=f"dace_fill_{digest(Unit([offer]).source())}"))
-    backend = backend_of(offer.template.target)
+    backend, from_host = backend_of(offer.template.target), offer.template.kind == "function"
     shared = {"fill": fill_variables(offer.spec, offer.template, offer.options), "backend": backend}
 
-    source = Unit([offer]).source(linkage="static")
-    definition = code.frame("definition", source=source, definition=True, **shared)
-    # A tasklet's own global code always lands in the host's file, where a kernel cannot stand.
-    _add_global_code(site.sdfg, definition, "frame" if backend == "cpu" else "cuda")
-    if backend != "cpu":
+    if from_host:
+        source = code.frame(
+            "definition", source=Unit([offer]).source(linkage="static"), definition=True, **shared
+        )
+    else:
+        source = Unit([offer]).inline()
+    # A tasklet's own global code always lands in the host's file, where device code cannot stand.
+    _add_global_code(site.sdfg, source, "frame" if backend == "cpu" else "cuda")
+    if from_host and backend != "cpu":
         _add_global_code(site.sdfg, code.frame("declaration", definition=False, **shared), "frame")
 
     sizes = _spec(site)[1]
     text = code.frame(
-        "tasklet",
-        sizes=[sym2cpp(sizes[name]) for name in offer.spec.symbols],
+        "tasklet" if from_host else "device_tasklet",
+        sizes=[code.size_text(sizes[name]) for name in offer.spec.symbols],
         given=code.VALUE if site.expression is None else code.value_text(site.expression),
         type=site.array.dtype.ctype,
         **shared,
     )
     inputs = {}
     if site.source:
-        inputs[code.VALUE] = dace.pointer(site.source.dtype) if site.value_on_gpu else site.source.dtype
+        inputs[code.VALUE] = dace.pointer(site.source.dtype) if _by_pointer(site) else site.source.dtype
     rename_connectors(site, code.OUT, code.VALUE)
     return dace.nodes.Tasklet(
         "fill", inputs, {code.OUT: dace.pointer(site.array.dtype)}, text, dace.Language.CPP
@@ -107,7 +139,7 @@ def _spec(site: Site) -> tuple[Fill, dict[str, sympy.Expr]]:
 
     shape, strides = site.view
     dense = all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
-    value: dict[str, Any] = {"value": POINTER if site.value_on_gpu else None}
+    value: dict[str, Any] = {"value": POINTER if _by_pointer(site) else None}
     if site.pattern:
         value = {"bits": int.from_bytes(site.pattern, "little")}
     extents = [size(sympy.Max(extent, 0) if extent.is_Integer else extent) for extent in shape]

@@ -37,6 +37,7 @@ ANY_VALUE = [
     ("int64", "0:N, 0:M", numpy.s_[:], -(2**63), -(2**63)),
     ("complex128", "0:N, 2:M", numpy.s_[:, 2:], 1 + 2j, 1 + 2j),
     ("float64", "0:N, 0:M", numpy.s_[:], "alpha / 2 + N", 8.5),
+    ("int32", "0:N, 0:M", numpy.s_[:], "(1 - N) % 4", 2),
     ("float32", "0:N, 0:M", numpy.s_[:], "value[1]", 1.5),
     ("float64", "0:N, 1:M", numpy.s_[:, 1:], "value[1]", 1.5),
     ("float32", "1:N, 0:M", numpy.s_[1:], "scalar[0]", 2.5),
@@ -210,7 +211,8 @@ def shared_tile(implementation):
 @pytest.mark.parametrize("device", ["gpu", "cuda-compiled"], indirect=True)
 def test_shared_memory(implementation, device):
     sdfg, array = shared_tile(implementation), numpy.zeros((4, 128), "f4")
-    assert code_of(sdfg).count("__syncthreads") >= 2
+    code = code_of(sdfg)
+    assert (code.count("__syncthreads") >= 2, "fill_rows" in code) == (True, implementation == "auto")
     if ran(sdfg, device, A=array):
         assert (array == [[3], [6], [9], [12]]).all()
 

@@ -131,3 +131,35 @@ def test_real_programs_give_the_same_results(name, optimize, device):
 @pytest.mark.parametrize("example", sorted(programs.EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
 def test_examples_run(example):
     assert subprocess.check_output([sys.executable, example], text=True).count("[") > 4
+
+
+U = dace.symbol("U", dace.uint32)
+
+
+def stepped(A: dace.int32[5, N], B: dace.float64[6, 2]):
+    A[0, 1::3].fill(1)
+    A[1, 1::2] = 2
+    for i in dace.map[2:N:3]:
+        A[2, i] = 3
+    for i in dace.map[2:U]:
+        A[3, i] = 4
+    B[0].fill(N**0.5)
+    B[1].fill((1 - N * 2) // 2)
+    B[2].fill(N * 49 / 49 / 7)
+    B[3].fill(1 / N + 1)
+
+
+@pytest.mark.parametrize("implementation", ["auto", "pure"])
+def test_symbolic_steps_and_values_mean_what_they_do_in_python(implementation):
+    with fillgen.dace.enable():
+        sdfg = dace.program(stepped).to_sdfg()
+    assert fillgen.dace.lift_fills(sdfg) == 3
+    for node in fills_in(sdfg):
+        node.implementation = implementation
+    program = sdfg.compile()
+    for n in range(1, 10):
+        integers, expected, floats = numpy.zeros((5, n), "i4"), numpy.zeros((5, n), "i4"), numpy.zeros((6, 2))
+        program(A=integers, B=floats, N=n, U=n)
+        expected[0, 1::3], expected[1, 1::2], expected[2, 2::3], expected[3, 2:] = 1, 2, 3, 4
+        assert integers.tolist() == expected.tolist()
+        assert floats[:4, 0] == pytest.approx([n**0.5, (1 - n * 2) // 2, n / 7, 1 / n + 1], rel=1e-15)

@@ -38,6 +38,7 @@ def lifted(ranges="i=0:N j=0:N", code="out = 1", store="A[i, j]", reads=None, **
     sdfg = dace.SDFG("candidate")
     sdfg.add_array("A", [N, N], dace.int32)
     sdfg.add_array("B", [N], dace.int32)
+    sdfg.add_symbol("X", dace.float64)
     sdfg.add_state().add_mapped_tasklet(
         "store",
         dict(part.split("=") for part in ranges.split()),
@@ -68,6 +69,7 @@ def test_lifted(fill):
         {"code": "out = x + 1", "reads": "B[0]"},
         {"code": "out = 1e30"},
         {"code": "out = N / 2"},
+        {"code": "out = (X + 1) * 3 - 3"},
         {"ranges": "i=0:N j=0:i"},
         {"ranges": "i=0:N", "store": "A[i, i]"},
         {"ranges": "i=0:3", "store": "A[i * i, 0]"},

@@ -4,7 +4,8 @@ import pytest
 from graphs import add_fill, code_of
 
 from fillgen import FillError
-from fillgen.dace import FillNode
+from fillgen.catalog import Catalog
+from fillgen.dace import FillNode, expansions
 
 
 @pytest.fixture
@@ -52,6 +53,24 @@ def test_symbols_are_reported_saved_and_replaced(sdfg):
     assert node.free_symbols == {"beta"}
     sdfg.replace("beta", "21")
     assert (node.free_symbols, node.value) == (set(), 42)
+
+
+def test_expression_that_becomes_a_number_still_wraps():
+    sdfg, array = dace.SDFG("wraps"), numpy.ones(8, "u1")
+    sdfg.add_array("A", [8], dace.uint8)
+    sdfg.add_symbol("k", dace.int32)
+    add_fill(sdfg.add_state(), "A", "k")
+    sdfg.replace("k", "-1")
+    sdfg(A=array)
+    assert (array == 255).all()
+
+
+def test_broken_plug_in_template_leaves_the_automatic_choice_working(sdfg, write, tmp_path, monkeypatch):
+    write("vendor/cpu/broken.j2", "{% if %}")
+    monkeypatch.setattr(expansions, "_catalog", Catalog([tmp_path / "vendor"]))
+    add_fill(sdfg.start_block, "A", 7)
+    with pytest.warns(UserWarning, match="cpu/broken is left out.*broken.j2:1"):
+        assert "0x07" in code_of(sdfg)
 
 
 def test_expanded_graph_loads_again(sdfg):
