@@ -91,11 +91,11 @@ def test_sycl_fill_waits_for_its_dependencies(need_build, tmp_path):
         #include <thread>
         int main() {
           sycl::queue queue;
-          int* const data = sycl::malloc_shared<int>(1, queue);
+          int* const data = sycl::malloc_shared<int>(9999, queue);
           for (int which = 0; which < 5; ++which) {
             const auto fill = [&](sycl::event after) {
               if (which == 4) return none(queue, data, {after});
-              return (which % 2 ? by_kernel : by_memset)(queue, data, which < 2, {after});
+              return (which % 2 ? by_kernel : by_memset)(queue, data, which < 2 ? 9999 : 0, {after});
             };
             fill({}).wait();  // so that the time below is not spent compiling the kernel
             std::promise<void> release;

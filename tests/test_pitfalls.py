@@ -61,6 +61,8 @@ def run(calls, template, build):
         *((f"cpu/{name}", "gcc") for name in ("loop", "memset", "openmp")),
         *((f"cuda/{name}", build) for name in ("kernel", "memset") for build in ("model", "gpu")),
         *((f"hip/{name}", "model") for name in ("kernel", "memset")),
+        *((f"sycl/{name}", "dpcpp") for name in ("kernel", "memset")),
+        ("cuda/group", "model"),
     ],
 )
 def test_known_traps(template, build, need_build):
@@ -71,6 +73,11 @@ def test_known_traps(template, build, need_build):
 def test_elements_are_not_taken_for_bytes(template, build, need_build):
     gibibyte = call(Fill("float32", (2**28,), value=1.5), 0x3FC00000)
     assert run([gibibyte], template, need_build(template.partition("/")[0], build)) is None
+
+
+def test_sycl_counts_past_31_bits(need_build):
+    dense = call(Fill("int8", value=7, name="dense"), 7, n=2**31 + 5)
+    assert run([dense], "sycl/kernel", need_build("sycl", "dpcpp")) is None
 
 
 @pytest.mark.parametrize("template", ["cpu/memset", "cuda/memset", "hip/memset"])
