@@ -32,7 +32,7 @@ def size_text(expression: sympy.Expr) -> str:
 
 
 def value_text(expression: sympy.Expr) -> str:
-    """A symbolic value in C++, with Python's meaning of `/`, `//`, `%` and `**`."""
+    """A symbolic value in C++, with Python's meaning of `/`, `//`, `**` and SymPy's `Mod`."""
     if expression.is_Float:
         return repr(float(expression))
     for operation, name in ((int_floor, "py_floor"), (sympy.Mod, "py_mod")):

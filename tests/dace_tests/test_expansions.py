@@ -10,6 +10,7 @@ from pathlib import Path
 import dace
 import numpy
 import pytest
+import sympy
 from dace import Memlet, ScheduleType, StorageType
 from dace.libraries.standard.nodes.fill import FillLibraryNode
 from graphs import add_fill, code_of, ran, same_bytes
@@ -37,7 +38,7 @@ ANY_VALUE = [
     ("int64", "0:N, 0:M", numpy.s_[:], -(2**63), -(2**63)),
     ("complex128", "0:N, 2:M", numpy.s_[:, 2:], 1 + 2j, 1 + 2j),
     ("float64", "0:N, 0:M", numpy.s_[:], "alpha / 2 + N", 8.5),
-    ("int32", "0:N, 0:M", numpy.s_[:], "(1 - N) % 4", 2),
+    ("int32", "0:N, 0:M", numpy.s_[:], sympy.Mod(1 - N, 4), 2),
     ("float32", "0:N, 0:M", numpy.s_[:], "value[1]", 1.5),
     ("float64", "0:N, 1:M", numpy.s_[:, 1:], "value[1]", 1.5),
     ("float32", "1:N, 0:M", numpy.s_[1:], "scalar[0]", 2.5),
