@@ -6,7 +6,7 @@ import dace
 import sympy
 from dace import ScheduleType, StorageType
 from dace.sdfg.scope import is_devicelevel_gpu, is_in_scope
-from dace.symbolic import SymExpr, int_ceil
+from dace.symbolic import SymExpr, int_ceil, int_floor
 from dace.transformation.helpers import get_parent_map, gpu_map_has_explicit_threadblocks
 
 from fillgen.dace.constants import pattern_of
@@ -74,7 +74,7 @@ class Site:
             subset, subset.tile_sizes, self.array.strides, strict=True
         ):
             axes += [(_count(begin, end, step), stride * step), (tile, stride)]
-        kept = [sympy.sympify(axis) for axis in axes if axis[0] != 1]
+        kept = [list(map(_in_integers, axis)) for axis in axes if axis[0] != 1]
         return [extent for extent, _ in kept], [stride for _, stride in kept]
 
     @property
@@ -118,7 +118,17 @@ class Site:
 
 
 def _count(*bounds: Any) -> sympy.Expr:
-    """The length of an inclusive range. DaCe's own is the ceiling of a quotient that C++ truncates."""
+    """The length of an inclusive range."""
     begin, end, step = (sympy.sympify(b.expr if isinstance(b, SymExpr) else b) for b in bounds)
     span, step = (begin - end + 1, -step) if step.is_negative else (end - begin + 1, step)
     return span if step == 1 else int_ceil(span, step)
+
+
+def _in_integers(size: Any) -> sympy.Expr:
+    """The shape of a stepped view is the ceiling of a fraction, which C++ would truncate first."""
+    size = sympy.sympify(size)
+    for rounding, division in ((sympy.ceiling, int_ceil), (sympy.floor, int_floor)):
+        size = size.replace(
+            rounding, lambda ratio, divide=division: divide(*sympy.fraction(sympy.together(ratio)))
+        )
+    return size
