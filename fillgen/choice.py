@@ -1,7 +1,7 @@
 """Asks templates whether they serve a spec, and picks one. Errors and `explain` read the same answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fillgen.catalog import Catalog, Target, Template
 from fillgen.catalog.options import OptionValue
@@ -27,14 +27,15 @@ class Offer:
 
 
 def ask(template: Template, spec: Fill, options: Mapping[str, object]) -> Offer:
-    parsed = template.parse_options(options)
-    variables = fill_variables(spec, template, parsed)
+    offer = Offer(spec, template, template.parse_options(options))
+    refusal = statement(offer, "refusal")
+    return replace(offer, refusal=refusal, drawback="" if refusal else statement(offer, "drawback"))
 
-    def statement(part: str) -> str:
-        return " ".join(template.target.sandbox.render(template.path, {**variables, "part": part}).split())
 
-    refusal = statement("refusal")
-    return Offer(spec, template, parsed, refusal, "" if refusal else statement("drawback"))
+def statement(offer: Offer, block: str) -> str:
+    """What a template says of a spec in one of its blocks, on one line."""
+    variables = {**fill_variables(offer.spec, offer.template, offer.options), "part": block}
+    return " ".join(offer.template.target.sandbox.render(offer.template.path, variables).split())
 
 
 def offers(target: Target, spec: Fill, options: Mapping[str, object]) -> list[Offer]:

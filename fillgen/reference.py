@@ -29,6 +29,18 @@ class Placement:
         end = offset + sum(step for step in reach if step > 0) + size
         return cls(tuple(shape), tuple(strides), size, offset, end + after)
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The view's first byte, and the one after its last."""
+        if 0 in self.shape:
+            return self.offset, self.offset
+        reach = [
+            (extent - 1) * stride * self.element_bytes
+            for extent, stride in zip(self.shape, self.strides, strict=True)
+        ]
+        lowest = self.offset + sum(step for step in reach if step < 0)
+        return lowest, lowest + sum(map(abs, reach)) + self.element_bytes
+
     def view(self, buffer: Bytes, dtype: object) -> NDArray[numpy.generic]:
         strides = [stride * self.element_bytes for stride in self.strides]
         return numpy.ndarray(self.shape, dtype, buffer, self.offset, strides)  # type: ignore[arg-type]

@@ -32,6 +32,7 @@ class Build:
     launch: Sequence[str] = ()
     probe: Sequence[str] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, object] = field(default_factory=dict)
     install: str = "it"
     model: str = ""
     replaces: Sequence[str] = ()

@@ -49,6 +49,12 @@ def encode_bits(bits: object, element: Element) -> bytes:
     return int(number).to_bytes(element.size, "little")
 
 
+def decode(pattern: bytes, element: Element) -> Any:
+    """The pattern's value as a Python number."""
+    with numpy.errstate(invalid="ignore"):
+        return numpy.frombuffer(pattern, numpy_type(element))[0].item()
+
+
 def spell(pattern: bytes, element: Element) -> str | None:
     """Short text that encodes to exactly this pattern; None if there is none, as for a NaN's payload."""
     scalar = numpy.frombuffer(pattern, numpy_type(element))[0]

@@ -51,6 +51,7 @@ def _value(spec: Fill) -> dict[str, Any]:
         "source": spec.source,
         "uniform": spec.element.size == 1 or len(set(pattern)) == 1,
         "bytes": tuple(pattern),
+        "number": values.decode(pattern, spec.element) if pattern else None,
         "words": tuple(f"0x{pattern[at : at + step][::-1].hex()}" for at in range(0, len(pattern), step)),
         "text": (values.spell(pattern, spec.element) or f"bits 0x{pattern[::-1].hex()}") if pattern else None,
     }

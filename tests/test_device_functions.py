@@ -28,7 +28,7 @@ def test_fragments_are_those_of_mma_h(need, write):
     names |= {"float": "float32", "precision::tf32": "float32", "double": "float64", "int": "int32"}
     declared = re.findall(r"class fragment<(\w+), (\d+), (\d+), (\d+), ([\w: ]+)", header)
     expected = {(use, "x".join(tile), names[type_]) for use, *tile, type_ in declared if type_ in names}
-    offers = offers_to_check(Catalog().template("cuda/wmma"))
+    offers = offers_to_check(Catalog().template("cuda/wmma"), {})
     assert {(o.options["use"], o.options["tile"], o.spec.dtype) for o in offers if o.options} == expected
 
 

@@ -33,6 +33,7 @@ TARGET = {
             "launch": _COMMAND,
             "probe": _COMMAND,
             "environment": {ANY: str},
+            "options": {ANY: object},
             "install": str,
             "model": str,
             "replaces": [str],

@@ -3,9 +3,11 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fillgen.check.specs import REPRESENTATIVES
+from fillgen.choice import Offer, statement
+from fillgen.layout import merge
 from fillgen.reference import Placement, dense_strides
 from fillgen.spec import Fill, Size
 
@@ -20,12 +22,13 @@ class Case:
     sizes: _Sizes
     placement: Placement
     pattern: bytes
+    refused: bool = False  # its rows are shorter than the template can write, so the call must fail
 
 
-def cases_for(specs: Sequence[Fill], thresholds: Sequence[int], large: bool) -> list[Case]:
+def cases_for(offers: Sequence[Offer], thresholds: Sequence[int], large: bool) -> list[Case]:
     """Smallest first, so that the first to fail is the easiest to read."""
     cases: list[Case] = []
-    seen = set()
+    seen, specs = set(), [offer.spec for offer in offers]
     for index, spec in enumerate(specs):
         draw = random.Random(index)
         # What differs only in its constant, or in a type of the same size, gets a few cases.
@@ -37,7 +40,17 @@ def cases_for(specs: Sequence[Fill], thresholds: Sequence[int], large: bool) -> 
         cases += [_case(index, spec, sizes, start, draw) for sizes, start in calls]
     if large:
         cases += _large_cases(specs)
+    shortest = [int(statement(offer, "shortest_row") or 0) for offer in offers]
+    cases = [
+        replace(case, refused=0 < _row_bytes(case) < shortest[case.fill]) if shortest[case.fill] else case
+        for case in cases
+    ]
     return sorted(cases, key=lambda case: case.placement.buffer_bytes)
+
+
+def _row_bytes(case: Case) -> int:
+    place = case.placement
+    return merge(Fill("uint8", place.shape, place.strides)).row.factor * place.element_bytes
 
 
 def _case(index: int, spec: Fill, sizes: _Sizes, start: int, draw: random.Random) -> Case:

@@ -5,7 +5,7 @@ import struct
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -14,15 +14,15 @@ import numpy
 
 from fillgen.catalog import Template
 from fillgen.check.cases import Case, cases_for
+from fillgen.check.program import fields, program
 from fillgen.check.specs import offers_to_check
 from fillgen.choice import Offer
 from fillgen.errors import FillError
 from fillgen.reference import blank_for
 from fillgen.renderer import Unit
 from fillgen.toolchain import Build, CompileError
-from fillgen.variables import fill_variables, target_variables
 
-_RECORD = struct.Struct("<22q16s")  # `Case` in _harness/check.j2
+_RECORD = struct.Struct("<25q8x16s")  # `Case` in _harness/check.j2
 _CHUNK = 2**24
 _PATIENCE_SECONDS = 1800
 
@@ -36,11 +36,11 @@ class Batch:
     cases: dict[int, Case]  # by number
 
     @classmethod
-    def of(cls, template: Template, large: bool = False) -> "Batch":
-        if not (offers := offers_to_check(template)):
+    def of(cls, template: Template, options: Mapping[str, object], large: bool = False) -> "Batch":
+        if not (offers := offers_to_check(template, options)):
             raise FillError(f"{template.name} refuses every spec of the sweep, so nothing can be checked.")
         thresholds = template.check.get("thresholds", ())
-        return cls(template, offers, dict(enumerate(cases_for([o.spec for o in offers], thresholds, large))))
+        return cls(template, offers, dict(enumerate(cases_for(offers, thresholds, large))))
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ def run(batch: Batch, build: Build) -> Failure | None:
     """The first failure, which is that of the smallest case."""
     with tempfile.TemporaryDirectory(prefix="fillgen-") as folder:
         try:
-            program = _compile(batch, build, Path(folder))
+            executable = _compile(batch, build, Path(folder))
         except CompileError as error:
             return Failure(str(error))
-        return None if build.runs_on == "nothing" else _execute(batch, build, program)
+        return None if build.runs_on == "nothing" else _execute(batch, build, executable)
 
 
 def _compile(batch: Batch, build: Build, folder: Path) -> Path:
@@ -64,24 +64,19 @@ def _compile(batch: Batch, build: Build, folder: Path) -> Path:
     source = build.write(folder / f"fills{target.suffix}", Unit(batch.offers).source())
     if build.runs_on == "nothing" and batch.template.kind == "function":
         return build.make(source)  # a device function is compiled only where it is called
-    fills = [fill_variables(offer.spec, offer.template, offer.options) for offer in batch.offers]
-    variables = {**target_variables(target), "source": source.name, "fills": fills}
-    own = any((each / "_check.j2").exists() for each in target.folders)
-    program = target.sandbox.render(
-        batch.template.check.get("harness", "_check.j2" if own else "_harness/check.j2"), variables
-    )
-    return build.make(build.write(folder / f"check{target.suffix}", program))
+    text = program(batch.offers, source=source.name, samples=())
+    return build.make(build.write(folder / f"check{target.suffix}", text))
 
 
-def _execute(batch: Batch, build: Build, program: Path) -> Failure | None:
-    records, log = program.with_name("cases"), program.with_name("log")
+def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
+    records, log = executable.with_name("cases"), executable.with_name("log")
     records.write_bytes(b"".join(_record(batch, number) for number in batch.cases))
     with (
         records.open("rb") as stdin,
         log.open("ab") as stderr,
         subprocess.Popen(
-            [*build.launch, program],
-            cwd=program.parent,
+            [*build.launch, executable],
+            cwd=executable.parent,
             env=build.process_environment,
             stdin=stdin,
             stdout=subprocess.PIPE,
@@ -105,23 +100,15 @@ def _execute(batch: Batch, build: Build, program: Path) -> Failure | None:
 
 def _record(batch: Batch, number: int) -> bytes:
     case = batch.cases[number]
-    spec, place = batch.offers[case.fill].spec, case.placement
-    sizes = [case.sizes[name] for name in spec.symbols]
-    header = (
-        number,
-        case.fill,
-        place.buffer_bytes,
-        place.offset,
-        blank_for(case.pattern),
-        spec.source == "pointer",
-    )
-    return _RECORD.pack(*header, *sizes, *[0] * (16 - len(sizes)), case.pattern)
+    return _RECORD.pack(*fields(case, number, batch.offers[case.fill]), case.pattern)
 
 
 def _compare(case: Case, output: IO[bytes]) -> str:
     """Describes the first wrong byte; empty if there is none."""
     place, blank = case.placement, blank_for(case.pattern)
     expected = place.expect(numpy.empty(place.buffer_bytes, numpy.uint8), blank, case.pattern)
+    if case.refused:
+        expected.fill(blank)
     for start in range(0, place.buffer_bytes, _CHUNK):
         wanted = expected[start : start + _CHUNK]
         got = numpy.frombuffer(output.read(wanted.size), numpy.uint8)

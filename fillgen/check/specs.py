@@ -1,7 +1,7 @@
 """The specs that `check` renders with each template."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fillgen.catalog import Template
@@ -48,7 +48,7 @@ _OTHER_FORMS: list[_Form] = [
 REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex128")
 
 
-def offers_to_check(template: Template) -> list[Offer]:
+def offers_to_check(template: Template, base_options: Mapping[str, object]) -> list[Offer]:
     """Every spec of the sweep that the template accepts, under each set of options that it asks for."""
     requests: list[tuple[list[dict[str, Any]], dict[str, Any]]] = [(fields, {}) for fields in _full_sweep()]
     for turn, options in enumerate(template.check.get("options", ())):
@@ -58,7 +58,7 @@ def offers_to_check(template: Template) -> list[Offer]:
     offers: list[Offer] = []
     for alternatives, options in requests:
         specs = (Fill(**fields, name=f"fill_{len(offers)}") for fields in alternatives)
-        answers = (ask(template, spec, options) for spec in specs)
+        answers = (ask(template, spec, {**base_options, **options}) for spec in specs)
         offers += itertools.islice((answer for answer in answers if not answer.refusal), 1)
     return offers
 

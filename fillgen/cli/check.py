@@ -65,10 +65,12 @@ def command(
                 raise FillError(f"no build on this machine can check {each.name}.")
             click.echo(f"Skipped {each.name}: not compiled, since no build here can check it.", err=True)
             continue
-        batch = check.Batch.of(each)
+        batches: dict[object, check.Batch] = {}
         for build in fitting:
-            chosen = check.Batch.of(each, large=True) if large and build.runs_on == "hardware" else batch
-            jobs.append((chosen if number is None else _only(chosen, number), build))
+            with_large = large and build.runs_on == "hardware"
+            if (key := (with_large, *build.options.items())) not in batches:
+                batches[key] = check.Batch.of(each, build.options, with_large)
+            jobs.append((batches[key] if number is None else _only(batches[key], number), build))
 
     click.echo(f"Compiling and running {len(jobs)} batch{'es' * (len(jobs) != 1)} ...", err=True)
     failed = 0

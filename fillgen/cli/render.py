@@ -26,6 +26,7 @@ from fillgen.spec_file import offers_from
 )
 @click.option("--header", type=shared.output_file, metavar="FILE", help="Also write the declarations here.")
 @click.option("--inline", is_flag=True, help="Render a header-only form, to include wherever it is called.")
+@click.option("--self-test", is_flag=True, help="Add a main() that fills, reads back and compares.")
 def command(
     target: str | None,
     template: str | None,
@@ -35,6 +36,7 @@ def command(
     output: Path | None,
     header: Path | None,
     inline: bool,
+    self_test: bool,
     **fields: str | None,
 ) -> None:
     """Generate the source code of a fill, or of a file of fills.
@@ -51,6 +53,9 @@ def command(
         raise FillError("--spec, -o and --header must name different files.")
     if inline and header:
         raise FillError("--inline writes a header that needs no other. Give its name with -o, not --header.")
+
+    if inline and self_test:
+        raise FillError("--self-test makes a program, and --inline a header. Give one of them.")
 
     catalog = Catalog(template_dirs)
     if spec_file:
@@ -69,6 +74,10 @@ def command(
 
     unit = Unit(offers)
     source = unit.inline(command_text(*words, "--inline")) if inline else unit.source(command_text(*words))
+    if self_test:
+        from fillgen.check import program  # only here, to keep other renders quick
+
+        source = program.self_test(offers, unit.source(command_text(*words, "--self-test")))
     texts = {header: unit.header(command_text(*words, "--header", header.name))} if header else {}
     to_file = output is not None and output != Path("-")
     write_all({output: source, **texts} if output and to_file else texts)

@@ -6,14 +6,13 @@ import math
 from collections.abc import Iterator
 
 import dace
-import numpy
 from dace import Memlet, ScheduleType, StorageType
 from dace.subsets import Range
 
 from fillgen.dace import code
 from fillgen.dace.constants import element_of
 from fillgen.dace.site import Site
-from fillgen.elements import numpy_type
+from fillgen.values import decode
 
 
 def expand(site: Site) -> dace.SDFG:
@@ -93,7 +92,7 @@ def python_value(site: Site) -> str | None:
         return str(site.expression) if site.expression.is_Symbol and element and element.c_type else None
     if not (site.pattern and element and element.c_type):
         return None
-    number = numpy.frombuffer(site.pattern, numpy_type(element))[0].item()
+    number = decode(site.pattern, element)
     negative_zero = number == 0 and any(site.pattern)
     past_literals = isinstance(number, int) and abs(number) >= 2**63
     return None if math.isnan(number) or negative_zero or past_literals else repr(number)
