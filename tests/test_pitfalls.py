@@ -39,6 +39,7 @@ CALLS = [
     *(call(Fill("uint8", name="misaligned"), 7, start=start, n=200) for start in range(1, 64)),
     call(Fill("float64", (4, 1), (2, 1), value=0, name="not_dense"), 0),
     call(Fill("float32", (5, 3), (1, 8), value=0, name="column_major"), 0),
+    call(Fill("float32", (9, 126), (128, 1), value=0, name="tail_not_rounded_up"), 0),
     call(Fill("int8", "rows,3", "4,1", value=1, name="many_rows"), 1, rows=70_000),
     call(Fill("float32", (0,), value=0, name="no_elements"), 0),
     call(Fill("float32", "a,b", value=0, name="no_columns"), 0, a=3, b=0),
@@ -63,6 +64,8 @@ def run(calls, template, build):
         *((f"hip/{name}", "model") for name in ("kernel", "memset")),
         *((f"sycl/{name}", "dpcpp") for name in ("kernel", "memset")),
         ("cuda/group", "model"),
+        ("ascend/tiled", "910B"),
+        ("ipu/fill", "model"),
     ],
 )
 def test_known_traps(template, build, need_build):

@@ -132,7 +132,7 @@ def _verdict(batch: check.Batch, build: Build, failure: check.Failure | None) ->
         "" if build.runs_on == "nothing" else f", {len(batch.cases)} cases"
     )
     how = "" if failure and failure.number is None else f"  {_HOW[build.runs_on]} ({amount})"
-    return f"{batch.template.name:<14} {build.name:<10} {word}{how}"
+    return f"{batch.template.name:<16} {build.name:<10} {word}{how}"
 
 
 def _report(
