@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from fillgen.catalog import Catalog, Target, Template
 from fillgen.catalog.options import OptionValue
-from fillgen.errors import FillError, quoted, unknown
+from fillgen.errors import FillError, RefusalError, quoted, unknown
 from fillgen.spec import Fill
 from fillgen.variables import fill_variables
 
@@ -28,6 +28,8 @@ class Offer:
 
 def ask(template: Template, spec: Fill, options: Mapping[str, object]) -> Offer:
     offer = Offer(spec, template, template.parse_options(options))
+    if spec.regions is not None and not template.meta.get("regions"):
+        return replace(offer, refusal="it does not serve regions")
     refusal = statement(offer, "refusal")
     return replace(offer, refusal=refusal, drawback="" if refusal else statement(offer, "drawback"))
 
@@ -70,7 +72,7 @@ def choose(
             advice = "No other template serves it." if best.refusal else f"Use {best.template.name}."
             if offer.template.kind != "function" and not best.refusal:
                 advice = f"To fill memory from the host, use {best.template.name}."
-            raise FillError(f"{offer.template.name} cannot serve this fill: {offer.refusal}. {advice}")
+            raise RefusalError(f"{offer.template.name} cannot serve this fill: {offer.refusal}. {advice}")
     elif target is not None:
         answers = offers(catalog.target(target), spec, options)
         if not answers or answers[0].refusal:

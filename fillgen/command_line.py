@@ -19,6 +19,9 @@ def spec_arguments(spec: Fill) -> list[str]:
         words += ["--value", text] if text else ["--bits", f"0x{spec.pattern[::-1].hex()}"]
     elif spec.source == "pointer":
         words += ["--value", "pointer"]
+    if isinstance(spec.regions, tuple):
+        regions = [word for box in spec.regions for word in ("--region", ",".join(map(str, box)))]
+        words += regions or ["--halo", "0"]
     return [*words, "--name", spec.name]
 
 

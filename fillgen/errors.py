@@ -13,6 +13,10 @@ class FillError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
+class RefusalError(FillError):
+    """A template that was named cannot serve the spec."""
+
+
 def quoted(thing: object) -> str:
     """A user's input, cut to a length that fits a message."""
     if isinstance(thing, int) and thing.bit_length() > 256:

@@ -53,6 +53,7 @@ class Layout:
     axes: tuple[Axis, ...]  # innermost first
     offset: str  # from element [0, 0, ...] to the first row, as a C expression; "" for none
     extents: tuple[str, ...]  # the named ones: the view is empty unless all are positive
+    boxed: bool = False  # regions are yet to be cut from it, so its axes are the spec's own
 
     @property
     def empty(self) -> bool:
@@ -70,15 +71,17 @@ class Layout:
     def final(self) -> bool:
         """Whether the run-time arguments can make no difference to the order and merging of axes."""
         sizes = [self.row, *(size for axis in self.axes for size in (axis.stride, axis.extent))]
-        if any(size.known is None for size in sizes[:-1]):
+        if self.boxed or any(size.known is None for size in sizes[:-1]):
             return False
         return self.dense or self.axes[0].stride.factor > self.row.factor
 
 
 def merge(spec: Fill) -> Layout:
     extents = tuple(dict.fromkeys(extent for extent in spec.shape if isinstance(extent, str)))
-    if 0 in spec.shape:
+    if 0 in spec.shape or spec.regions == ():
         return Layout(Product(0), (), "", ())
+    if spec.regions is not None:
+        return Layout(_ONE, tuple(_given_axes(spec)), "", extents, boxed=True)
     axes = [axis for axis in _given_axes(spec) if axis.extent.known != 1 and axis.stride.known != 0]
     offset = _offset([axis for axis in axes if axis.stride.factor < 0])
     axes = [Axis(axis.extent, axis.stride * -1) if axis.stride.factor < 0 else axis for axis in axes]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy
 from numpy.typing import NDArray
 
+from fillgen.regions import Box
+
 Bytes = NDArray[numpy.uint8]
 
 
@@ -18,6 +20,7 @@ class Placement:
     element_bytes: int
     offset: int  # of element [0, 0, ...], in bytes
     buffer_bytes: int
+    regions: Sequence[Box] | None = None
 
     @classmethod
     def around(
@@ -50,7 +53,9 @@ class Placement:
         buffer.fill(blank)
         # A plain copy of bytes: through a float, a signalling NaN might change.
         carrier = f"u{self.element_bytes}" if self.element_bytes <= 8 else "V16"
-        self.view(buffer, carrier)[...] = numpy.frombuffer(pattern, carrier)[0]
+        view, value = self.view(buffer, carrier), numpy.frombuffer(pattern, carrier)[0]
+        for box in [()] if self.regions is None else self.regions:
+            view[tuple(cut.slice for cut in box)] = value
         return buffer
 
 

@@ -4,7 +4,7 @@ import enum
 import math
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from fillgen import values
 from fillgen.elements import ELEMENTS, Element, find_element
 from fillgen.errors import FillError, quoted
 from fillgen.names import check_argument_name, check_function_name
+from fillgen.regions import Box, boxes_of, halo
 
 MAX_RANK = 8
 _BYTE_LIMIT = 2**63
@@ -20,14 +21,17 @@ Size = int | str
 ValueSource = Literal["constant", "argument", "pointer"]
 
 
-class _Pointer(enum.Enum):
+class _Marker(enum.Enum):
     POINTER = "pointer"
+    BOXES_AT_RUN_TIME = "arguments"
 
     def __repr__(self) -> str:
-        return "fillgen.POINTER"
+        return f"fillgen.{self.name}"
 
 
-POINTER = _Pointer.POINTER
+# As regions, for `fillgen.fill`: the function takes `boxes` and `box_count` after the value.
+BOXES_AT_RUN_TIME = _Marker.BOXES_AT_RUN_TIME
+POINTER = _Marker.POINTER
 """As a fill's value: read it from the target's memory when the fill executes."""
 
 
@@ -40,6 +44,7 @@ class Fill:
     strides: in elements, integers or names; dense in C order if left out.
     value:   a constant, `POINTER`, or None for a run-time argument.
     bits:    the constant as a raw pattern, in place of `value`.
+    regions: boxes of the view, as NumPy's slices, to fill in place of the whole.
     name:    the generated function's name.
     """
 
@@ -50,6 +55,7 @@ class Fill:
     value: Any = field(compare=False)
     bits: int | str | None = field(compare=False)
     name: str
+    regions: tuple[Box, ...] | _Marker | None
     source: ValueSource = field(init=False, repr=False)
     pattern: bytes | None = field(init=False, repr=False)
 
@@ -61,6 +67,7 @@ class Fill:
         value: Any = None,
         bits: int | str | None = None,
         name: str = "fill",
+        regions: Any = None,
     ) -> None:
         element = find_element(dtype)
         if isinstance(value, str) and value.strip().lower() == POINTER.value:
@@ -77,6 +84,9 @@ class Fill:
             pattern=pattern,
         )
         self._check_view()
+        if regions is not None and regions is not BOXES_AT_RUN_TIME:
+            regions = boxes_of(regions, self.shape)
+        vars(self)["regions"] = None if regions and not self.shape else regions  # rank 0 has only the whole
 
     @property
     def element(self) -> Element:
@@ -104,6 +114,19 @@ class Fill:
         )
         if max(span, math.prod(filter(None, known))) * self.element.size >= _BYTE_LIMIT:
             raise FillError("the view takes 2**63 bytes or more, which no pointer reaches. Check its sizes.")
+
+
+def spec_from(fields: Mapping[str, Any]) -> Fill:
+    """From the command line or a spec file, where `halo` is a way to give regions."""
+    given = {key: value for key, value in fields.items() if value is not None}
+    if (width := given.pop("halo", None)) is None:
+        return Fill(**given)
+    if not isinstance(width, int):
+        raise FillError(f"halo is {quoted(width)}, but must be an integer.")
+    spec = Fill(**given)
+    others = spec.regions if isinstance(spec.regions, tuple) else ()
+    given["regions"] = (*others, *halo(len(spec.shape), width))
+    return Fill(**given)
 
 
 def _pattern(value: Any, bits: int | str | None, element: Element) -> bytes | None:

@@ -9,10 +9,10 @@ from fillgen.catalog import Catalog, schema
 from fillgen.choice import Offer, choose
 from fillgen.errors import FillError, quoted, unknown
 from fillgen.files import read_text
-from fillgen.spec import Fill
+from fillgen.spec import Fill, spec_from
 
 _FILE = {"format": int, "fill": object}
-_FIELDS = ("name", "dtype", "shape", "strides", "value", "bits")
+_FIELDS = ("name", "dtype", "shape", "strides", "value", "bits", "regions", "halo")
 _HEADER = re.compile(r"^[ \t]*\[\[[ \t]*fill[ \t]*\]\]", re.MULTILINE)
 
 
@@ -47,7 +47,7 @@ def _spec(entry: dict[str, Any]) -> Fill:
             raise FillError(unknown("key", key, known))
     if not isinstance(entry.get("options", {}), dict):
         raise FillError("options must be a table, such as { block = 128 }.")
-    return Fill(**{key: entry[key] for key in _FIELDS if key in entry})
+    return spec_from({key: entry.get(key) for key in _FIELDS})
 
 
 def _place(path: Path, text: str, index: int) -> str:

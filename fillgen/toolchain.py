@@ -55,6 +55,10 @@ class Build:
                 return f"`{shlex.join(self.probe)}` fails. Install {self.install}."
         return ""
 
+    def version(self) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            return self._execute([self.compile[0], "--version"], Path(folder)).stdout
+
     def write(self, path: Path, code: str) -> Path:
         """Writes a source file as this build needs it, with the model's headers beside it."""
         for rule in self.rewrite:

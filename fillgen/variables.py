@@ -30,6 +30,7 @@ def fill_variables(spec: Fill, template: Template, options: Mapping[str, OptionV
         "name": spec.name,
         "shape": spec.shape,
         "strides": spec.strides,
+        "regions": spec.regions if isinstance(spec.regions, tuple | None) else spec.regions.value,
         "symbols": spec.symbols,
         "layout": merge(spec),
         "element": {

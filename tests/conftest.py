@@ -1,4 +1,5 @@
 import ctypes
+import importlib.util
 import itertools
 import os
 import shutil
@@ -16,6 +17,13 @@ from fillgen.toolchain import builds_of
 def missing_tool(reason):
     """CI installs every compiler, so there a missing one is a failure."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_build_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture
@@ -37,6 +45,16 @@ def need_build():
         return build
 
     return need_build
+
+
+@pytest.fixture
+def need_module():
+    def need_module(name):
+        if not importlib.util.find_spec(name):
+            missing_tool(f"{name} is not installed")
+        return importlib.import_module(name)
+
+    return need_module
 
 
 @pytest.fixture

@@ -31,6 +31,12 @@ BAD_INPUT = [
     ("render --target cuda --option blok=128", "Did you mean 'block'"),
     ("render --target cuda --option block=100", "128, 256"),
     ("render --target cpu --option thread_bytes=1;", "must be an integer"),
+    ("render --target cuda --region 1:2,3:4", "more axes"),
+    ("render --target cuda --region 1-2", "not a list of slices"),
+    ("render --target cuda --region ::0", "cannot be part of a region"),
+    ("render --target cuda --shape 8 --region 8", "outside axis 0"),
+    ("render --target cuda --halo -1", "halo's width"),
+    ("render --template cpu/loop --halo 1", "does not serve regions. Use cpu/openmp"),
     ("render --target cuda --option block", "NAME=VALUE"),
     ("render --target cuda --template-dir no/such/folder", "does not exist"),
 ]

@@ -40,6 +40,8 @@ def test_entry_point(target, spec, signature):
         Fill(shape=(), bits=0x7FC00001),
         Fill("c128", value=complex(-0.0, 0.1)),
         Fill("bool", value=POINTER),
+        Fill(shape="a,b", regions=[*fillgen.halo(2, 1), numpy.s_[-1, ::-2], numpy.s_[..., 5:1:-1]]),
+        Fill(regions=[]),
     ],
 )
 def test_first_lines_regenerate_the_file(spec, cli):

@@ -105,8 +105,8 @@ def test_type_names_and_objects(given, name):
     assert Fill(given).dtype == name
 
 
-def test_pytorch_types():
-    torch = pytest.importorskip("torch")
+def test_pytorch_types(need_module):
+    torch = need_module("torch")
     assert [Fill(getattr(torch, name)).dtype for name in ELEMENTS] == list(ELEMENTS)
 
 

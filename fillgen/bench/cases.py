@@ -12,6 +12,7 @@ from fillgen.elements import Element, find_element
 from fillgen.files import read_text
 from fillgen.layout import merge
 from fillgen.reference import Placement, dense_strides
+from fillgen.regions import boxes_of, halo
 from fillgen.spec import Fill
 
 GUARD = 4096  # spare bytes on each side; a page, so that the array itself starts on one
@@ -26,6 +27,8 @@ _SCHEMA = {
             "view": str,
             "value": int,
             "template": str,
+            "live": ("NumPy", "PyTorch", "CuPy"),
+            "halo": int,
             "dace": ("plain", "auto_optimize"),
             "read_after": bool,
             "fresh_pages": bool,
@@ -43,6 +46,8 @@ class Case:
     index: tuple[slice, ...] = ()  # the view is `array[index]`
     value: int = 3
     template: str = ""  # a device function to time on a matrix, in place of the target's best template
+    live: str = ""  # time `fillgen.fill` on this framework's array
+    halo: int = 0  # there, fill only a halo of this width
     dace: str = ""  # time a DaCe program, built this way, in place of the function itself
     read_after: bool = False  # each fill is followed by a read of the array
     fresh_pages: bool = False  # each fill meets pages that were never touched
@@ -61,11 +66,14 @@ class Case:
             element_bytes=size,
             offset=GUARD + sum(indices.start * step for indices, step in axes) * size,
             buffer_bytes=math.prod(shape) * size + 2 * GUARD,
+            regions=boxes_of(halo(len(shape), self.halo), shape) if self.halo else None,
         )
 
     @property
     def view_bytes(self) -> int:
-        return math.prod(self.placement.shape) * self.element.size
+        shape = self.placement.shape
+        inside = math.prod(max(extent - 2 * self.halo, 0) for extent in shape) if self.halo else 0
+        return (math.prod(shape) - inside) * self.element.size
 
     @property
     def pattern(self) -> bytes:
@@ -117,7 +125,7 @@ def _expand(
             name = (
                 f"{element.name} {label}" + (f" [{view}]" if view else "") + (" zeros" if value == 0 else "")
             )
-            name += f" {flags['dace']}" if "dace" in flags else ""
+            name += "".join(f" {flags[key]}" for key in ("dace", "live") if key in flags)
             number = min(value, 1) if element.kind == "bool" else value
             yield Case(suite, name, element, tuple(extents), index, number, **flags)
 

@@ -1,9 +1,9 @@
 """The array frameworks as peers, each on the very buffer that the generated code fills."""
 
 import ctypes
+import functools
 import importlib.util
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,62 +29,75 @@ class Buffer:
         return numpy.ctypeslib.as_array((ctypes.c_uint8 * self.size).from_address(self.address))
 
 
-def peers_for(case: Case, buffer: Buffer) -> dict[str, Work]:
-    """Those that are installed, and have the case's type and kind of view."""
-    peers = {}
-    for name, module, prepare in _FRAMEWORKS.get(buffer.memory, ()):
-        if importlib.util.find_spec(module) and not (case.read_after or case.template):
+def views_of(case: Case, buffer: Buffer) -> dict[str, Any]:
+    """The case's view in each framework that is installed, and that can fill its type and kind of view."""
+    views = {}
+    for name, module, make_view, _ in _FRAMEWORKS.get(buffer.memory, ()):
+        if importlib.util.find_spec(module):
             try:
-                work = prepare(case, buffer)
-                work(1)
+                own_fill(view := make_view(case, buffer))(case.value)
             except (AssertionError, KeyError, RuntimeError, TypeError, ValueError):
                 continue
-            peers[name] = work
-    return peers
+            views[name] = view
+    return views
 
 
-def _repeated(
-    fill: Callable[[Any], object], value: int, scope: Callable[[], AbstractContextManager[Any]]
-) -> Work:
-    def work(times: int) -> None:
-        with scope():
+def own_fill(view: Any) -> Any:
+    return view.fill_ if hasattr(view, "fill_") else view.fill
+
+
+def peers_for(case: Case, buffer: Buffer) -> dict[str, Work]:
+    """Each framework's own fill, on the harness's stream."""
+    scopes = {name: scope for name, _, _, scope in _FRAMEWORKS.get(buffer.memory, ())}
+
+    def work(name: str, fill: Any, times: int) -> None:
+        value = case.value
+        with scopes[name](buffer.stream):
             for _ in range(times):
                 fill(value)
 
-    return work
+    views = {} if case.read_after or case.template else views_of(case, buffer)
+    return {name: functools.partial(work, name, own_fill(view)) for name, view in views.items()}
 
 
-def _numpy(case: Case, buffer: Buffer) -> Work:
-    return _repeated(
-        case.placement.view(buffer.on_host(), numpy_type(case.element)).fill, case.value, nullcontext
-    )
+def _numpy(case: Case, buffer: Buffer) -> Any:
+    return case.placement.view(buffer.on_host(), numpy_type(case.element))
 
 
-def _torch(case: Case, buffer: Buffer) -> Work:
+def _torch(case: Case, buffer: Buffer) -> Any:
     import torch
 
     place, host = case.placement, buffer.memory == "host"
     flat = torch.from_numpy(buffer.on_host()) if host else torch.as_tensor(buffer, device="cuda")
     typed = flat[: place.buffer_bytes].view(getattr(torch, case.element.name))
-    view = typed.as_strided(place.shape, place.strides, place.offset // place.element_bytes)
-    stream = None if host else torch.cuda.ExternalStream(buffer.stream)
-    return _repeated(view.fill_, case.value, nullcontext if host else lambda: torch.cuda.stream(stream))
+    return typed.as_strided(place.shape, place.strides, place.offset // place.element_bytes)
 
 
-def _cupy(case: Case, buffer: Buffer) -> Work:
+def _torch_stream(stream: int) -> Any:
+    import torch
+
+    return torch.cuda.stream(torch.cuda.ExternalStream(stream))
+
+
+def _cupy(case: Case, buffer: Buffer) -> Any:
     import cupy
 
     place = case.placement
     strides = [stride * place.element_bytes for stride in place.strides]
-    view = cupy.ndarray(
+    return cupy.ndarray(
         place.shape, numpy_type(case.element), cupy.asarray(buffer).data + place.offset, strides
     )
-    stream = cupy.cuda.ExternalStream(buffer.stream)
-    return _repeated(view.fill, case.value, lambda: stream)
 
 
-_FRAMEWORKS = {
-    "host": (("NumPy", "numpy", _numpy), ("PyTorch", "torch", _torch)),
-    "cuda": (("PyTorch", "torch", _torch), ("CuPy", "cupy", _cupy)),
+def _cupy_stream(stream: int) -> Any:
+    import cupy
+
+    return cupy.cuda.ExternalStream(stream)
+
+
+# The name, the module, how to view the buffer, and how to make a stream the current one.
+_FRAMEWORKS: dict[str, tuple[tuple[str, str, Any, Any], ...]] = {
+    "host": (("NumPy", "numpy", _numpy, nullcontext), ("PyTorch", "torch", _torch, nullcontext)),
+    "cuda": (("PyTorch", "torch", _torch, _torch_stream), ("CuPy", "cupy", _cupy, _cupy_stream)),
 }
-NAMES = {name for frameworks in _FRAMEWORKS.values() for name, _, _ in frameworks}
+NAMES = {framework[0] for frameworks in _FRAMEWORKS.values() for framework in frameworks}

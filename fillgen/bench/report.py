@@ -34,12 +34,13 @@ def as_text(results: Sequence[Result]) -> str:
             result.case.suite,
             result.case.name,
             *map(_rate, (result.ours, *map(result.peers.get, peers))),
+            result.ours and f"{result.case.view_bytes / result.ours / 1e3:.2f}",
             result.ratio and f"{result.ratio:.2f}x",
             result.share and f"{result.share:.0%}",
         ]
         for result in results
     ]
-    headers = ["suite", "case (GB/s)", OURS, *peers, "vs best", "of limit"]
+    headers = ["suite", "case (GB/s)", OURS, *peers, f"{OURS} us", "vs best", "of limit"]
     alignment = ["left"] * 2 + ["right"] * (len(headers) - 2)
     table = tabulate(rows, headers, missingval="-", disable_numparse=True, colalign=alignment)
     summary = [[name, *suite.values()] for name, suite in _suites(results).items()]

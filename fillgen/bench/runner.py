@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy
 
-from fillgen.bench import frameworks
+from fillgen.bench import frameworks, through_fill
 from fillgen.bench.cases import GUARD, Case
 from fillgen.bench.harness import Call, Harness, Work
 from fillgen.errors import FillError
@@ -25,7 +25,7 @@ class Result:
     """Rates are in GB/s of the view's bytes."""
 
     case: Case
-    ours: float | None  # None if its result was wrong
+    ours: float | None  # None if its result was wrong, or it could not run
     peers: Mapping[str, float]
     limits: Mapping[str, float]  # plain ways to write as many adjacent bytes
     wrong: Sequence[str]  # contenders that wrote the wrong bytes, and so were not timed
@@ -62,6 +62,8 @@ class Bench:
     def measure(self, case: Case) -> Result:
         call = self._call(case, case.placement.offset, case.view_bytes, case.pattern)
         self._expect_view(case)
+        if case.live:
+            return self._measure_live(case)
         if case.dace:
             return self._measure_in_dace(case, call)
         fills, wrong = self._verified(self._fills(case, call), case)
@@ -94,29 +96,43 @@ class Bench:
                 function(1)
                 self._harness.wait()
 
-        def on_the_wall_clock(work: Work, times: int) -> float:
-            start = time.perf_counter()
-            work(times)
-            return time.perf_counter() - start
-
         on_gpu = self._harness.settings.get("memory") != "host"
         programs = {
             name: program_for(case, self._actual + GUARD, on_gpu, name == OURS) for name in (OURS, "DaCe")
         }
         fills, wrong = self._verified(programs, case)
         limits, wrong_limits = self._verified({"outside DaCe": outside}, case)
-        return _race(case, fills, limits, case.view_bytes, wrong + wrong_limits, on_the_wall_clock)
+        return _race(case, fills, limits, case.view_bytes, wrong + wrong_limits, self._wall_clock)
+
+    def _measure_live(self, case: Case) -> Result:
+        """Whole Python calls, back to back, and then the wait for the last."""
+        if case.fresh_pages:
+            makers = through_fill.on_a_new_array(case, OURS)
+            wrong = [name for name, make in makers.items() if not (make() == case.value).all()]
+            fills: dict[str, Work] = {name: _once(make) for name, make in makers.items() if name not in wrong}
+        else:
+            fills, wrong = self._verified(through_fill.on_a_view(case, self._buffer(), OURS), case)
+        return _race(case, fills, {}, 0, wrong, self._wall_clock)
+
+    def _wall_clock(self, work: Work, times: int) -> float:
+        self._harness.wait()
+        start = time.perf_counter()
+        work(times)
+        self._harness.wait()
+        return time.perf_counter() - start
+
+    def _buffer(self) -> frameworks.Buffer:
+        return frameworks.Buffer(
+            self._harness.settings.get("memory", ""), self._actual, self._size, self._harness.stream
+        )
 
     def _fills(self, case: Case, call: Call) -> dict[str, Work]:
         harness = self._harness
-        buffer = frameworks.Buffer(
-            harness.settings.get("memory", ""), self._actual, self._size, harness.stream
-        )
         ours = harness.contender(f"run_{case.spec.name}", call)
         return {
             OURS: ours,
             **harness.declared("peers", call, case.template),
-            **frameworks.peers_for(case, buffer),
+            **frameworks.peers_for(case, self._buffer()),
         }
 
     def _call(self, case: Case, offset: int, size: int, pattern: bytes) -> Call:
@@ -135,6 +151,7 @@ class Bench:
         """The contenders that serve the case and are right, and the names of those that are wrong."""
         right, wrong, size = {}, [], case.placement.buffer_bytes
         for name, work in contenders.items():
+            self._harness.wait()
             self._harness.set(self._actual, blank_for(case.pattern), size)
             if work(1) is False:
                 continue
@@ -143,6 +160,10 @@ class Bench:
             else:
                 wrong.append(name)
         return right, wrong
+
+
+def _once(make: Callable[[], object]) -> Work:
+    return lambda _times: make()
 
 
 def _race(

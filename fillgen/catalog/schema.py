@@ -41,6 +41,7 @@ TARGET = {
         }
     },
     "dace": {"backend": ("cpu", "cuda", "hip"), "options": {ANY: object}},
+    "live": {"memory": str, "compile": _COMMAND, "environment": {ANY: str}, "install": str},
     "bench": {
         "build": str,
         "compile": _COMMAND,
@@ -55,6 +56,7 @@ TEMPLATE = {
     "summary": str,
     "priority": int,
     "threads": bool,
+    "regions": bool,
     "kind": ("function", "group", "fragment"),
     "options": _OPTIONS,
     "check": {

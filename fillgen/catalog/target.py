@@ -55,5 +55,10 @@ class Target:
             with self.sandbox.located_errors({}):
                 self.sandbox.get_template(str(template.path))
 
+    def harness(self, purpose: str) -> str:
+        """The name of the target's own program for `check` or `live`, or else of the one for host memory."""
+        own = any((folder / f"_{purpose}.j2").exists() for folder in self.folders)
+        return f"_{purpose}.j2" if own else f"_harness/{purpose}.j2"
+
     def reserves(self, name: str) -> bool:
         return any(re.fullmatch(pattern, name) for pattern in self.settings.get("reserved", ()))

@@ -32,7 +32,7 @@ def cases_for(offers: Sequence[Offer], thresholds: Sequence[int], large: bool) -
     for index, spec in enumerate(specs):
         draw = random.Random(index)
         # What differs only in its constant, or in a type of the same size, gets a few cases.
-        kind = (spec.element.size, spec.element.alignment, spec.shape, spec.strides)
+        kind = (spec.element.size, spec.element.alignment, spec.shape, spec.strides, spec.regions)
         calls = list(_calls(spec, thresholds, draw))
         if kind in seen and not (spec.source == "argument" and spec.dtype in REPRESENTATIVES):
             calls = draw.sample(calls, min(len(calls), 12))
@@ -60,6 +60,8 @@ def _case(index: int, spec: Fill, sizes: _Sizes, start: int, draw: random.Random
     shape = [max(extent, 0) for extent in known(spec.shape)]
     strides = dense_strides(shape) if spec.strides is None else known(spec.strides)
     placement = Placement.around(shape, strides, spec.element.size, _GUARD + start, _GUARD)
+    if isinstance(spec.regions, tuple):
+        placement = replace(placement, regions=spec.regions)
     if spec.pattern:
         pattern = spec.pattern
     elif spec.dtype == "bool":

@@ -15,8 +15,7 @@ from fillgen.variables import fill_variables, target_variables
 def program(offers: Sequence[Offer], **variables: Any) -> str:
     template = offers[0].template
     target = template.target
-    own = any((folder / "_check.j2").exists() for folder in target.folders)
-    harness = template.check.get("harness", "_check.j2" if own else "_harness/check.j2")
+    harness = template.check.get("harness", target.harness("check"))
     fills = [fill_variables(offer.spec, offer.template, offer.options) for offer in offers]
     return target.sandbox.render(harness, {**target_variables(target), "fills": fills, **variables})
 
@@ -33,6 +32,8 @@ def self_test(offers: Sequence[Offer], source: str) -> str:
     """`source` with a `main` that fills a few buffers, reads them back and compares."""
     if len({offer.template.check.get("harness") for offer in offers}) > 1:
         raise FillError("--self-test cannot mix device functions with other fills. Render them apart.")
+    if any(offer.spec.regions is not None for offer in offers):
+        raise FillError("--self-test does not cover regions. Use `fillgen check`, which does.")
     samples: list[dict[str, Any]] = []
     for index, offer in enumerate(offers):
         cases = [case for case in cases_for([offer], (2**17,), large=False) if not case.refused]

@@ -7,6 +7,7 @@ from typing import Any
 from fillgen.catalog import Template
 from fillgen.choice import Offer, ask
 from fillgen.elements import ELEMENTS, Element
+from fillgen.regions import halo
 from fillgen.spec import POINTER, Fill
 
 _Form = tuple[Any, Any]  # shape and strides
@@ -44,6 +45,16 @@ _OTHER_FORMS: list[_Form] = [
     ("a,b,c,d,e,f,g,h", "sa,sb,sc,sd,se,sf,sg,sh"),
 ]
 
+_REGIONS: list[tuple[_Form, Any]] = [
+    (_ANY_3D, halo(3, 2)),
+    (_PITCHED, ["1::2, ::-3", "-1, 2:", "..., 5:-300:-1", "3:1"]),
+    (((8,), None), ["6:12"]),
+    (_PITCHED, [f"{index % 3}, {index}" for index in range(70)]),  # more than one launch holds
+    (("a,b,c", None), halo(3, 1)),
+    (_DENSE, [":3", "-200:"]),
+    (_DENSE, []),
+]
+
 # One type for each size and alignment: to a template that moves bits, the others are the same.
 REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex128")
 
@@ -75,12 +86,15 @@ def _full_sweep() -> Iterator[list[dict[str, Any]]]:
         yield _alternatives(next(types), form, {})
         yield _alternatives(dtype := next(types), form, _constants(ELEMENTS[dtype])[-1])
     yield _alternatives("complex128", ("n", "2"), {"value": 0})
+    for dtype, (form, regions) in zip(itertools.cycle(REPRESENTATIVES), _REGIONS):
+        yield _alternatives(dtype, form, {"regions": regions})[:1]
 
 
 def _option_sweep(turn: int) -> Iterator[list[dict[str, Any]]]:
     for index, dtype in enumerate(REPRESENTATIVES):
         yield _alternatives(dtype, _DENSE, {})
         yield _alternatives(dtype, _ANY_3D if (index + turn) % 2 else _PITCHED, {})
+    yield _alternatives(REPRESENTATIVES[turn % 6], _PITCHED, {"regions": [*halo(2, 1), ":, 3:-3"]})[:1]
 
 
 def _every_choice(template: Template) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ import click
 
 from fillgen.errors import FillError, unknown
 
-_COMMANDS = ("render", "list", "explain", "check", "bench", "new")
+_COMMANDS = ("render", "list", "explain", "check", "bench", "new", "cache")
 
 
 class _BadInput(click.ClickException):

@@ -10,7 +10,7 @@ import click
 from fillgen.bench import report
 from fillgen.bench.cases import Case, cases_of
 from fillgen.bench.harness import Harness, bench_build
-from fillgen.bench.runner import Bench, Result
+from fillgen.bench.runner import OURS, Bench, Result
 from fillgen.catalog import Catalog, Target
 from fillgen.choice import Offer, ask, choose
 from fillgen.cli import options as shared
@@ -50,7 +50,7 @@ def command(
         click.echo(f"Compiling for {each.name} ...", err=True)
         harness = Harness(each, list(offers.values()))
         results = _measure(harness, [case for case in cases if case.spec.name in offers])
-        wrong |= any(result.ours is None for result in results)
+        wrong |= any(OURS in result.wrong for result in results)
         runs.append({"target": each.name, "machine": harness.machine, **report.as_data(results)})
         if not as_json:
             click.echo(f"{template or each.name} on {harness.machine}\n\n{report.as_text(results)}")

@@ -8,7 +8,7 @@ from fillgen.choice import Offer, choose, offers
 from fillgen.cli import options as shared
 from fillgen.layout import Layout, merge
 from fillgen.renderer import Unit
-from fillgen.spec import Fill
+from fillgen.spec import Fill, spec_from
 from fillgen.values import spell
 
 
@@ -30,7 +30,7 @@ def command(
       fillgen explain --target cuda --value 0
       fillgen explain --target cpu --shape 8,n,64 --strides 1,-512,8
     """
-    spec = shared.spec_from(fields)
+    spec = spec_from(fields)
     chosen = choose(Catalog(template_dirs), spec, target, template, options)
     rows = [
         ("value", _describe_value(spec)),
@@ -53,6 +53,8 @@ def _describe_value(spec: Fill) -> str:
 def _describe_layout(layout: Layout) -> str:
     if layout.empty:
         return "empty"
+    if layout.boxed:
+        return "each region is cut from the view and merged at run time"
     lines = [f"{'dense,' if layout.dense else 'rows of'} {layout.row} element{'s' * (layout.row.known != 1)}"]
     lines += [f"repeated {axis.extent} times at a stride of {axis.stride}" for axis in layout.axes]
     if layout.offset:

@@ -1,14 +1,12 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from fillgen.errors import FillError, quoted
-from fillgen.spec import Fill
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -68,9 +66,14 @@ spec_fields = _together(
     click.option("--strides", metavar="A,B,...", help="In elements: integers or names.  [default: dense]"),
     click.option("--value", metavar="NUMBER", help="A constant, or 'pointer'.  [default: an argument]"),
     click.option("--bits", metavar="PATTERN", help="The constant as raw bits, such as 0x7fc00001."),
+    click.option(
+        "--region",
+        "regions",
+        metavar="SLICES",
+        multiple=True,
+        callback=lambda *given: given[2] or None,
+        help="Only this box, such as ':2,:'. Repeatable.",
+    ),
+    click.option("--halo", type=int, metavar="W", help="Only the outer W cells."),
     click.option("--name", metavar="NAME", help="The function's name.  [default: fill]"),
 )
-
-
-def spec_from(fields: Mapping[str, Any]) -> Fill:
-    return Fill(**{key: value for key, value in fields.items() if value is not None})

@@ -13,6 +13,7 @@ from fillgen.command_line import command as command_text
 from fillgen.errors import FillError
 from fillgen.files import write_all
 from fillgen.renderer import Unit
+from fillgen.spec import spec_from
 from fillgen.spec_file import offers_from
 
 
@@ -60,11 +61,13 @@ def command(
     catalog = Catalog(template_dirs)
     if spec_file:
         for key in (key for key, value in fields.items() if value is not None):
-            raise FillError(f"--{key} cannot be given with --spec. Put it in the file's [[fill]] tables.")
+            raise FillError(
+                f"--{key.replace('regions', 'region')} cannot be given with --spec. Put it in the file's [[fill]] tables."
+            )
         offers = offers_from(spec_file, catalog, target, template, options)
         words = ["--spec", str(spec_file)]
     else:
-        offers = [choose(catalog, shared.spec_from(fields), target, template, options)]
+        offers = [choose(catalog, spec_from(fields), target, template, options)]
         words = spec_arguments(offers[0].spec)
     words = [
         "render",

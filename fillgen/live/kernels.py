@@ -1,0 +1,82 @@
+"""Renders, compiles and loads the few functions that serve all live arrays."""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from fillgen import cache
+from fillgen.catalog import Catalog
+from fillgen.choice import Offer, choose
+from fillgen.elements import ELEMENTS
+from fillgen.errors import FillError
+from fillgen.renderer import Unit
+from fillgen.spec import BOXES_AT_RUN_TIME, MAX_RANK, POINTER, Fill
+from fillgen.toolchain import Build
+from fillgen.variables import fill_variables, target_variables
+
+Kernel = Callable[[bytes], bytes | None]
+"""Takes `Record` of _harness/live.j2, and returns what went wrong."""
+
+
+class Device(NamedTuple):
+    target: str
+    architecture: str = ""
+    number: int = 0
+
+
+# Shapes and strides. The first serves every array; a template that is named may take only the others.
+_AXES = range(MAX_RANK)
+FORMS = {
+    "any": ([f"n{axis}" for axis in _AXES], [f"s{axis}" for axis in _AXES]),
+    "three axes": ("n0,n1,n2", "s0,s1,s2"),
+    "rows": ("rows,columns", "pitch,1"),
+    "dense": ("n", None),
+}
+
+
+@functools.cache
+def kernel_for(
+    device: Device, dtype: str, form: str, by_pointer: bool, boxed: bool, template: str | None
+) -> Kernel:
+    if template is None:
+        element = ELEMENTS[dtype]
+        dtype = dtype if element.kind == "complex" else f"uint{8 * element.size}"  # bits have no type
+    regions = BOXES_AT_RUN_TIME if boxed else None
+    spec = Fill(dtype, *FORMS[form], value=POINTER if by_pointer else None, regions=regions)
+    offer = choose(catalog(), spec, None if template and "/" in template else device.target, template, {})
+    if offer.template.kind != "function" or not offer.template.target.settings.get("live"):
+        raise FillError(f"{offer.template.name} cannot be called on a live array.")
+    if (memory := offer.template.target.settings["live"].get("memory")) != device.target:
+        raise FillError(
+            f"{offer.template.name} fills {memory} memory, and this array is in {device.target} memory."
+        )
+    return _load(offer, device.architecture)
+
+
+@functools.cache
+def catalog() -> Catalog:
+    return Catalog()
+
+
+def _load(offer: Offer, architecture: str) -> Kernel:
+    target = offer.template.target
+    settings = {key: value for key, value in target.settings["live"].items() if key != "memory"}
+    build = Build(target, "live", **settings)
+    build = replace(build, compile=[word.replace("{architecture}", architecture) for word in build.compile])
+    variables = {
+        **target_variables(target),
+        "source": Unit([offer]).source(linkage="static"),
+        "fill": fill_variables(offer.spec, offer.template, offer.options),
+    }
+    path = cache.library(build, target.sandbox.render(target.harness("live"), variables))
+    try:
+        library = ctypes.CDLL(str(path))
+    except OSError as error:
+        raise FillError(f"cannot load the compiled fill: {error}") from None
+    if hasattr(library, "before_fork"):
+        os.register_at_fork(before=library.before_fork)
+    library.fill_live.restype = ctypes.c_char_p
+    return library.fill_live

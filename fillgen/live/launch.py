@@ -1,0 +1,127 @@
+"""Packs one call of a kernel. All frameworks end here."""
+
+import array
+import functools
+import math
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+
+from fillgen import values
+from fillgen.elements import ELEMENTS
+from fillgen.errors import FillError, RefusalError
+from fillgen.layout import merge
+from fillgen.live.kernels import Device, Kernel, kernel_for
+from fillgen.regions import Cut, boxes_of
+from fillgen.spec import MAX_RANK, Fill
+
+# `Record` in _harness/live.j2, with the extents and strides, for each rank.
+_PACK = [struct.Struct(f"3Q4q8x16s{2 * rank}q").pack for rank in range(MAX_RANK + 1)]
+_WHOLE_AXIS = Cut(0, 1, 1)
+_packed_regions: dict[tuple[int, Any], tuple[Any, int, bytes]] = {}
+
+
+def pattern_of(value: Any, dtype: str) -> bytes:
+    """The bits of a number, or of a NumPy array of one element."""
+    kind = type(value)
+    if kind is float or kind is int or kind is bool:
+        return _remembered_pattern(value, dtype, value == 0 and math.copysign(1, value))
+    if isinstance(value, numpy.ndarray) and value.size == 1:
+        if numpy.any(getattr(value, "mask", False)):
+            raise FillError("the value is masked, so there is nothing to fill with.")
+        value = numpy.asarray(value).reshape(())
+    return values.encode(value, ELEMENTS[dtype])
+
+
+@functools.lru_cache(1024)
+def _remembered_pattern(value: float, dtype: str, _sign_of_zero: float) -> bytes:
+    return values.encode(value, ELEMENTS[dtype])
+
+
+def launch(
+    device: Device,
+    stream: int,
+    dtype: str,
+    address: int,
+    shape: Sequence[int],
+    strides: Sequence[int],
+    stride_unit: int,
+    value: bytes | int,
+    regions: Any,
+    template: str | None,
+) -> None:
+    """Strides count `stride_unit` bytes. `value` is a pattern, or its address on the device."""
+    rank = len(shape)
+    if rank > MAX_RANK:
+        raise FillError(f"the array has {rank} dimensions, but the most is {MAX_RANK}. Reshape it.")
+    pointer, pattern = (0, value) if isinstance(value, bytes) else (value, b"")
+    if regions is not None:
+        count, boxes = _boxes(regions, tuple(shape))
+        kernel = kernel_for(device, dtype, "any" if rank > 3 else "three axes", pointer != 0, True, template)
+    elif template is None:
+        count, boxes, kernel = 0, b"", kernel_for(device, dtype, "any", pointer != 0, False, None)
+    else:
+        view = (address, shape, [stride * stride_unit for stride in strides])
+        kernel, (address, shape, strides) = _named_kernel(device, dtype, view, pattern, template)
+        count, boxes, stride_unit, rank = 0, b"", 1, len(shape)
+    record = _PACK[rank](
+        address, pointer, stream, device.number, stride_unit, rank, count, pattern, *shape, *strides
+    )
+    if failure := kernel(record + boxes):
+        raise FillError(f"cannot fill the array: {failure.decode()}.")
+
+
+def _boxes(regions: Any, shape: tuple[int, ...]) -> tuple[int, bytes]:
+    """A stencil passes the same regions at each step, and comparing them is far quicker than reading them."""
+    key = id(regions), shape
+    known = _packed_regions.get(key)
+    try:
+        if known and known[0] == regions:
+            return known[1:]
+    except ValueError:  # a region is an array, which reading them refuses
+        pass
+    boxes = boxes_of(regions, shape)
+    padding = (_WHOLE_AXIS,) * ((3 if len(shape) <= 3 else MAX_RANK) - len(shape))
+    packed = array.array("q", (number for box in boxes for cut in padding + box for number in cut)).tobytes()
+    if isinstance(regions, list | tuple):
+        if len(_packed_regions) >= 64:
+            _packed_regions.clear()
+        _packed_regions[key] = regions[:], len(boxes), packed
+    return len(boxes), packed
+
+
+_View = tuple[int, Sequence[int], Sequence[int]]  # address, extents, strides in bytes
+
+
+def _named_kernel(
+    device: Device, dtype: str, view: _View, pattern: bytes, template: str
+) -> tuple[Kernel, _View]:
+    """The most general form that the template serves and the array has, as its own type or else as bytes."""
+    address, shape, strides = view
+    size = ELEMENTS[dtype].size
+    attempts = [(dtype, "any", view)]
+    if len(shape) < MAX_RANK:
+        layout = merge(Fill("uint8", [*shape, size], [*strides, 1]))
+        start, row = address + int(layout.offset or 0), layout.row.factor
+        axes = [(axis.extent.factor, axis.stride.factor) for axis in layout.axes]
+        for name, step in [(dtype, size), *[("uint8", 1)] * (len(set(pattern)) == 1)]:
+            extents, steps = zip(*reversed(axes), (row // step, step), strict=True)
+            forms = ["any", *["rows"] * (len(axes) <= 1), *["dense"] * (not axes)] if row % step == 0 else []
+            attempts += [(name, form, (start, extents, steps)) for form in forms]
+    for name, form, reduced in attempts:
+        if isinstance(outcome := _kernel_or_refusal(device, name, form, not pattern, template), FillError):
+            continue
+        return outcome, reduced
+    raise FillError(str(outcome))
+
+
+@functools.cache
+def _kernel_or_refusal(
+    device: Device, dtype: str, form: str, by_pointer: bool, template: str
+) -> Kernel | FillError:
+    try:
+        return kernel_for(device, dtype, form, by_pointer, False, template)
+    except RefusalError as refusal:
+        return refusal

@@ -1,0 +1,44 @@
+"""`fillgen.fill` on NumPy arrays."""
+
+import functools
+from typing import Any
+
+import numpy
+
+from fillgen.elements import ELEMENTS, numpy_type
+from fillgen.errors import FillError
+from fillgen.live.kernels import Device
+from fillgen.live.launch import launch, pattern_of
+
+HOST = Device("cpu")
+
+
+def why_not(kind: type) -> str:
+    if not issubclass(kind, numpy.ndarray):
+        return "it is no array, and cannot change"
+    if issubclass(kind, numpy.ma.MaskedArray):
+        return "whether to write masked elements is for you to say. Fill its .data"
+    if kind.fill is not numpy.ndarray.fill or kind.__setitem__ is not numpy.ndarray.__setitem__:
+        return "it has its own way to set elements. Fill numpy.asarray() of it"
+    return ""
+
+
+def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any) -> None:
+    dtype, native = type_of(array.dtype)
+    if not array.flags.writeable:
+        raise FillError("cannot fill the array: it is read-only.")
+    if stream is not None:
+        raise FillError("an array in host memory has no stream. Leave it out.")
+    pattern = pattern_of(value, dtype)
+    if not native:
+        pattern = numpy.frombuffer(pattern, dtype).byteswap().tobytes()
+    launch(HOST, 0, dtype, array.ctypes.data, array.shape, array.strides, 1, pattern, regions, template)
+
+
+@functools.cache
+def type_of(dtype: numpy.dtype[Any]) -> tuple[str, bool]:
+    """Our name for a NumPy type, and whether its bytes are in the machine's order."""
+    if dtype.name not in ELEMENTS or dtype.newbyteorder("=") != numpy_type(ELEMENTS[dtype.name]):
+        hint = "Fill its .view('int64')" if dtype.kind in "mM" else f"The types are {', '.join(ELEMENTS)}"
+        raise FillError(f"cannot fill an array of {dtype}. {hint}.")
+    return dtype.name, dtype.isnative

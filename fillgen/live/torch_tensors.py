@@ -1,0 +1,84 @@
+"""`fillgen.fill` on PyTorch tensors."""
+
+import functools
+from typing import Any
+
+import torch
+
+from fillgen.elements import ELEMENTS, find_element, numpy_type
+from fillgen.errors import FillError
+from fillgen.live.kernels import Device
+from fillgen.live.launch import launch, pattern_of
+from fillgen.live.numpy_arrays import HOST
+
+_TYPES = {getattr(torch, name): (name, element.size) for name, element in ELEMENTS.items()}
+_count_write = torch._C._increment_version
+
+
+def why_not(kind: type) -> str:
+    return (
+        ""
+        if kind in (torch.Tensor, torch.nn.Parameter)
+        else "only plain tensors are sure to own their memory"
+    )
+
+
+def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: Any) -> None:
+    dtype, size = _TYPES.get(tensor.dtype) or (find_element(tensor.dtype).name, 0)
+    if tensor.requires_grad:
+        raise FillError("cannot fill a tensor that requires gradients. Fill its .detach(), if you mean to.")
+    if tensor.is_conj() or tensor.is_neg():
+        raise FillError("cannot fill a lazily conjugated or negated view. Fill the tensor behind it.")
+    if tensor.is_inference() and not torch.is_inference_mode_enabled():
+        raise FillError("cannot fill an inference tensor outside inference mode.")
+    try:
+        address, strides = tensor.data_ptr(), tensor.stride()
+    except RuntimeError:
+        raise FillError(
+            "cannot fill a tensor without strided memory of its own, such as a sparse one."
+        ) from None
+    is_number = type(value) in (int, float) or not isinstance(value, torch.Tensor)  # the first test is quicker
+    source = pattern_of(value, dtype) if is_number else _value_from(value, tensor)
+
+    if tensor.is_cuda:
+        number = tensor.get_device()
+        device, handle = _gpu(number), torch._C._cuda_getCurrentRawStream(number)
+        if stream is not None:
+            if not isinstance(stream, torch.cuda.Stream) or stream.device_index != number:
+                raise FillError(
+                    f"stream must be a torch.cuda.Stream on the tensor's device, {tensor.device}."
+                )
+            handle = stream.cuda_stream
+    elif tensor.is_cpu and stream is None:
+        device, handle = HOST, 0
+    else:
+        raise FillError(
+            f"cannot fill a tensor on {tensor.device}{'' if stream is None else ' with a stream'}."
+        )
+    launch(device, handle, dtype, address, tensor.shape, strides, size, source, regions, template)
+    _count_write((tensor,))
+    if handle or stream is not None:
+        # Otherwise the allocator could hand the memory out again while the fill is under way.
+        for used in (tensor, value) if isinstance(source, int) else (tensor,):
+            used.record_stream(stream or torch.cuda.current_stream(tensor.device))
+
+
+@functools.cache
+def _gpu(number: int) -> Device:
+    if torch.version.hip:
+        return Device("hip", torch.cuda.get_device_properties(number).gcnArchName, number)
+    return Device("cuda", "sm_{}{}".format(*torch.cuda.get_device_capability(number)), number)
+
+
+def _value_from(value: Any, tensor: Any) -> bytes | int:
+    if value.numel() != 1 or value.requires_grad or why_not(type(value)) or value.layout != torch.strided:
+        raise FillError("as a value, a tensor must be a plain one of one element, without gradients.")
+    if value.is_cpu:
+        raw = value.resolve_conj().resolve_neg().reshape(1).clone(memory_format=torch.contiguous_format)
+        number = (
+            raw.as_strided((1,), (1,)).view(torch.uint8).numpy().view(numpy_type(find_element(value.dtype)))
+        )
+        return pattern_of(number, _TYPES[tensor.dtype][0])
+    if (value.device, value.dtype) != (tensor.device, tensor.dtype) or value.is_conj() or value.is_neg():
+        raise FillError(f"a value on a GPU must be a resolved {tensor.dtype} on {tensor.device}.")
+    return int(value.data_ptr())

@@ -1,0 +1,108 @@
+"""`fillgen.fill` among a framework's own work on a device."""
+
+import weakref
+
+import numpy
+import pytest
+
+import fillgen
+from fillgen import FillError
+from fillgen.live import kernels
+
+
+@pytest.fixture
+def torch(need_build, need_module):
+    need_build("cuda", "gpu")
+    return need_module("torch")
+
+
+@pytest.fixture
+def cupy(need_build, need_module):
+    need_build("cuda", "gpu")
+    return need_module("cupy")
+
+
+@pytest.mark.parametrize("explicit", [False, True])
+def test_torch_gpu_side_stream(explicit, torch):
+    tensor, value, side = torch.zeros(999, device="cuda"), torch.zeros(1, device="cuda"), torch.cuda.Stream()
+    fillgen.fill(tensor, value)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(10**8)
+        tensor.fill_(1), value.fill_(2)
+    with torch.cuda.stream(None if explicit else side):
+        fillgen.fill(tensor, value, stream=side if explicit else None)
+    assert not side.query(), "the fill waited for the device"
+    with torch.cuda.stream(side):
+        assert (tensor + 1).eq(3).all()
+
+
+def test_torch_gpu_memory_outlives_its_fill(torch):
+    side, tensor = torch.cuda.Stream(), fillgen.fill(torch.empty(2**20, device="cuda"), 0)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(10**8)
+    fillgen.fill(tensor, 7, stream=side)
+    del tensor
+    successor = torch.zeros(2**20, device="cuda")
+    torch.cuda.synchronize()
+    assert not successor.any()
+
+
+def test_torch_gpu_graph(torch):
+    flags, graph = torch.zeros(9, 9, dtype=torch.bool, device="cuda"), torch.cuda.CUDAGraph()
+    fillgen.fill(flags, False)
+    with torch.cuda.graph(graph):
+        fillgen.fill(flags[:, 1:], True)
+    fillgen.fill(flags, False)
+    graph.replay()
+    assert (flags.sum().item(), flags[:, 0].any().item()) == (72, False)
+
+
+def test_cupy_gpu_side_stream_and_graph(cupy):
+    side, array = cupy.cuda.Stream(non_blocking=True), fillgen.fill(cupy.empty(2**24, "f4"), 0)
+    cupy.cuda.Device().synchronize()
+    with side:
+        for _ in range(50):
+            array += 1
+        assert (fillgen.fill(array, 1.5) == 1.5).all()
+        side.begin_capture()
+        fillgen.fill(array[::2], 1)
+        graph = side.end_capture()
+        fillgen.fill(array, 2)
+        graph.launch()
+        assert array[:3].tolist() == [1, 2, 1]
+
+
+def test_cupy_gpu_array_is_held_until_its_fill_is_done(cupy):
+    side, array = cupy.cuda.Stream(non_blocking=True), cupy.empty(9, "f4")
+    held = weakref.ref(fillgen.fill(array, 1, stream=side))
+    del array
+    assert held() is not None
+    side.synchronize()
+    fillgen.fill(cupy.empty(9, "f4"), 1)
+    assert held() is None
+
+
+def test_dpnp_order_and_queues(need_build, need_module):
+    need_build("sycl", "dpcpp")
+    dpnp, dpctl = need_module("dpnp"), need_module("dpctl")
+    array = dpnp.zeros(2**22, dtype="f4")
+    for queue in (None, dpctl.SyclQueue(array.sycl_context, array.sycl_device)):
+        for _ in range(20):
+            array += 1
+        result = fillgen.fill(array, 1.5, stream=queue) + 1
+        assert (dpnp.asnumpy(result) == numpy.float32(2.5)).all()
+
+    foreign = dpctl.SyclQueue(dpctl.SyclContext(array.sycl_device), array.sycl_device)
+    with pytest.raises(FillError, match="the context of the array"):
+        fillgen.fill(array, 0, stream=foreign)
+    array.flags.writable = False
+    with pytest.raises(FillError, match="read-only"):
+        fillgen.fill(array, 0)
+
+
+@pytest.mark.parametrize("device", [kernels.Device("cuda", "sm_90"), kernels.Device("hip", "gfx90a")])
+def test_library_for_a_device_builds_and_loads(device, need_build):
+    need_build(device.target, "compiler")
+    assert kernels.kernel_for(device, "complex64", "three axes", True, True, None)

@@ -1,0 +1,136 @@
+"""`fillgen.fill` on host memory: what it refuses, odd arrays, threads and forks."""
+
+import multiprocessing
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy
+import pytest
+
+import fillgen
+from fillgen import FillError, cache
+
+PACKED = [("flag", "u1"), ("number", "f4")]
+
+
+@pytest.mark.parametrize(
+    ("array", "arguments", "cause"),
+    [
+        (numpy.broadcast_to(numpy.zeros(1), 4), {}, "read-only"),
+        (numpy.frombuffer(bytes(8)), {}, "read-only"),
+        (numpy.float32(0), {}, "no array"),
+        ([0], {}, "NumPy, PyTorch, CuPy and dpnp"),
+        (numpy.zeros(2, object), {}, "array of object"),
+        (numpy.zeros(2, "M8[s]"), {}, r"view\('int64'\)"),
+        (numpy.zeros(2, PACKED), {}, "The types are"),
+        (numpy.zeros(2, PACKED)["number"], {}, "packed record"),
+        (numpy.zeros(9, "u1")[1:].view("f4"), {}, "packed record"),
+        (numpy.ma.zeros(2), {}, "masked"),
+        (numpy.zeros((1,) * 9), {}, "the most is 8"),
+        (numpy.zeros(2, "u1"), {"value": -1}, "0 to 255"),
+        (numpy.zeros(2, "i4"), {"value": 3.7}, "whole numbers"),
+        (numpy.zeros(2), {"value": numpy.ones(2)}, "one number"),
+        (numpy.zeros(2), {"value": numpy.ma.masked}, "masked"),
+        (numpy.zeros(2), {"value": None}, "one number"),
+        (numpy.zeros(2), {"stream": 1}, "no stream"),
+        (numpy.zeros(2), {"regions": [0, 2]}, "outside axis 0"),
+        (numpy.zeros(2), {"regions": [[0, 1]]}, "cannot be part of a region"),
+        (numpy.zeros((2, 2)), {"regions": numpy.s_[:1, :1]}, "must be a list"),
+        (numpy.zeros(2), {"template": "cpu/memset"}, "repeats one byte"),
+        (numpy.zeros(2), {"template": "cuda/kernel"}, "fills cuda memory"),
+        (numpy.zeros(2), {"template": "cpu/lop"}, "Did you mean 'cpu/loop'"),
+    ],
+)
+def test_refused_before_anything_is_written(array, arguments, cause):
+    before = numpy.array(array).tobytes()
+    with pytest.raises(FillError, match=cause):
+        fillgen.fill(array, **{"value": 1} | arguments)
+    assert numpy.array(array).tobytes() == before
+
+
+@pytest.mark.parametrize(("dtype", "value"), [(">f4", 1.5), (">i2", -2), (">c16", 1 + 2j)])
+def test_byte_swapped(dtype, value):
+    assert fillgen.fill(numpy.zeros(5, dtype), value).tolist() == [value] * 5
+
+
+def test_field_of_an_aligned_record():
+    records = numpy.zeros(3, numpy.dtype(PACKED, align=True))
+    fillgen.fill(records["number"], 1.5)
+    assert records.tolist() == [(0, 1.5)] * 3
+
+
+def test_equal_values_with_other_bits_are_kept_apart():
+    array = numpy.ones(1, "f4")
+    assert [fillgen.fill(array, value).view("u4")[0] for value in (0.0, -0.0, 0, 0.0)] == [0, 2**31, 0, 0]
+
+
+def test_regions_that_change_in_place_are_read_again():
+    array, regions = numpy.zeros(8, "u1"), [numpy.s_[6:12]]
+    fillgen.fill(array, 1, regions=regions)
+    regions[0] = numpy.s_[:1]
+    assert fillgen.fill(array, 2, regions=regions).tolist() == [2, 0, 0, 0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("template", ["cpu/loop", "memset", "cpu/openmp"])
+@pytest.mark.parametrize("index", [..., numpy.s_[::-1, 1:], numpy.s_[::2, ::2], numpy.s_[:0]])
+def test_template_by_name(template, index):
+    actual, expected = numpy.zeros((2, 4, 5), "i4")
+    fillgen.fill(actual[index], -1, template=template)
+    expected[index] = -1
+    assert (actual == expected).all()
+
+
+def test_new_shapes_values_and_boxes_compile_nothing_and_allocate_little():
+    fillgen.fill(numpy.zeros(1, "i4"), 1)
+    fillgen.fill(numpy.zeros(1, "i4"), 1, regions=[0])
+    before, array = cache.entries(), numpy.zeros((300, 300, 100), "f4")
+    tracemalloc.start()
+    fillgen.fill(array.T[::2], 2.5)
+    fillgen.fill(array, 7, regions=fillgen.halo(3, 20))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (cache.entries(), peak < array.nbytes // 100) == (before, True)
+
+
+def large_fill(value):
+    return bool((fillgen.fill(numpy.empty(2**23, "i4"), value) == value).all())
+
+
+def test_calls_from_several_threads():
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(large_fill, range(12)))
+
+
+def test_forked_worker_after_its_parent_has_filled():
+    assert large_fill(1)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(large_fill, [2]).get(timeout=60)
+    assert large_fill(3)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tensors_that_are_refused(need_module):
+    torch = need_module("torch")
+    with torch.inference_mode():
+        inference = fillgen.fill(torch.zeros(2), 1)
+    tensors = {
+        "requires gradients": torch.zeros(2, requires_grad=True),
+        "conjugated": torch.zeros(2, dtype=torch.complex64).conj(),
+        "negated": torch.zeros(2, dtype=torch.complex64).conj().imag,
+        "sparse": torch.ones(2).to_sparse(),
+        "on meta": torch.zeros(2, device="meta"),
+        "inference": inference,
+        "complex32": torch.zeros(2, dtype=torch.complex32),
+    }
+    for cause, tensor in tensors.items():
+        with pytest.raises(FillError, match=cause):
+            fillgen.fill(tensor, 2)
+
+
+def test_autograd_notices_the_write(need_module):
+    torch = need_module("torch")
+    factor = torch.ones(3)
+    product = (torch.ones(3, requires_grad=True) * factor).sum()
+    fillgen.fill(factor[1:], 2)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
