@@ -168,9 +168,9 @@ int main(int count, char** words) {
   aclrtMalloc(&data, atoll(words[1]), ACL_MEM_MALLOC_HUGE_FIRST), aclrtCreateStream(&stream);
   (void)count, CALL, aclrtSynchronizeStream(stream);
   const model::Counts& c = model::counts;
-  printf("%ld %ld %ld %ld %ld %ld %ld", c.cores, c.vector_instructions, c.vector_bytes, c.copies, c.copied_bytes,
-         c.events, c.shared_lines);
-  for (const model::Write& write : model::writes) printf(" %ld %ld", write.begin - uintptr_t(data), write.end - uintptr_t(data));
+  printf("%ld %ld %ld %ld %ld %ld %ld", c.cores, c.vector_instructions, c.vector_bytes, c.copies,
+         c.copied_bytes, c.events, c.shared_lines);
+  for (const auto& w : model::writes) printf(" %ld %ld", w.begin - uintptr_t(data), w.end - uintptr_t(data));
 }
 """
 

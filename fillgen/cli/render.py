@@ -61,9 +61,7 @@ def command(
     catalog = Catalog(template_dirs)
     if spec_file:
         for key in (key for key, value in fields.items() if value is not None):
-            raise FillError(
-                f"--{key.replace('regions', 'region')} cannot be given with --spec. Put it in the file's [[fill]] tables."
-            )
+            raise FillError(f"{key} cannot be given with --spec. Put it in the file's [[fill]] tables.")
         offers = offers_from(spec_file, catalog, target, template, options)
         words = ["--spec", str(spec_file)]
     else:

@@ -48,7 +48,7 @@ def _automatic(site: Site) -> Any:
     offer = None if tiny else _best_offer(site)
     if offer is None and site.fragment_use:
         raise site.error(
-            f"no template fills a {site.fragment_use} of {site.array.dtype.to_string()} {site.array.shape} here."
+            f"no template fills a {site.fragment_use} of {site.array.dtype.ctype} {site.array.shape} here."
         )
     return templated.expand(site, offer) if offer else pure.expand(site)
 

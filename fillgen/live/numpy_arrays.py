@@ -1,5 +1,6 @@
 """`fillgen.fill` on NumPy arrays."""
 
+import ctypes
 import functools
 from typing import Any
 
@@ -11,6 +12,9 @@ from fillgen.live.kernels import Device
 from fillgen.live.launch import launch, pattern_of
 
 HOST = Device("cpu")
+# `array.ctypes.data` takes a microsecond. In NumPy's C interface, the pointer follows the object's header.
+_DATA_OFFSET = object.__basicsize__
+_pointer_at = ctypes.c_size_t.from_address
 
 
 def why_not(kind: type) -> str:
@@ -32,7 +36,8 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
     pattern = pattern_of(value, dtype)
     if not native:
         pattern = numpy.frombuffer(pattern, dtype).byteswap().tobytes()
-    launch(HOST, 0, dtype, array.ctypes.data, array.shape, array.strides, 1, pattern, regions, template)
+    address = _pointer_at(id(array) + _DATA_OFFSET).value
+    launch(HOST, 0, dtype, address, array.shape, array.strides, 1, pattern, regions, template)
 
 
 @functools.cache

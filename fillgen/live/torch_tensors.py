@@ -37,7 +37,9 @@ def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: An
         raise FillError(
             "cannot fill a tensor without strided memory of its own, such as a sparse one."
         ) from None
-    is_number = type(value) in (int, float) or not isinstance(value, torch.Tensor)  # the first test is quicker
+    is_number = type(value) in (int, float) or not isinstance(
+        value, torch.Tensor
+    )  # the first test is quicker
     source = pattern_of(value, dtype) if is_number else _value_from(value, tensor)
 
     if tensor.is_cuda:

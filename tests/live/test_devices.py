@@ -84,9 +84,8 @@ def test_cupy_gpu_array_is_held_until_its_fill_is_done(cupy):
     assert held() is None
 
 
-def test_dpnp_order_and_queues(need_build, need_module):
-    need_build("sycl", "dpcpp")
-    dpnp, dpctl = need_module("dpnp"), need_module("dpctl")
+def test_dpnp_order_and_queues(dpnp, need_module):
+    dpctl = need_module("dpctl")
     array = dpnp.zeros(2**22, dtype="f4")
     for queue in (None, dpctl.SyclQueue(array.sycl_context, array.sycl_device)):
         for _ in range(20):
@@ -94,7 +93,7 @@ def test_dpnp_order_and_queues(need_build, need_module):
         result = fillgen.fill(array, 1.5, stream=queue) + 1
         assert (dpnp.asnumpy(result) == numpy.float32(2.5)).all()
 
-    foreign = dpctl.SyclQueue(dpctl.SyclContext(array.sycl_device), array.sycl_device)
+    foreign = dpctl.SyclQueue(dpctl.SyclContext([array.sycl_device]), array.sycl_device)
     with pytest.raises(FillError, match="the context of the array"):
         fillgen.fill(array, 0, stream=foreign)
     array.flags.writable = False

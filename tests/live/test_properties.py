@@ -72,12 +72,13 @@ class Dpnp(CuPy):
 @pytest.fixture(params=["numpy", "torch", "dpnp", "torch-gpu", "cupy-gpu"])
 def framework(request, need_module, need_build):
     name, _, gpu = request.param.partition("-")
-    if gpu or name == "dpnp":
-        need_build(*(("cuda", "gpu") if gpu else ("sycl", "dpcpp")))
-    module = need_module(name)
+    if name == "dpnp":
+        return Dpnp(request.getfixturevalue("dpnp"))
+    if gpu:
+        need_build("cuda", "gpu")
     if name == "torch":
-        return PyTorch(module, "cuda" if gpu else "cpu")
-    return NumPy() if name == "numpy" else CuPy(module) if gpu else Dpnp(module)
+        return PyTorch(need_module(name), "cuda" if gpu else "cpu")
+    return CuPy(need_module(name)) if gpu else NumPy()
 
 
 def random_view(draw, size, backwards):
