@@ -1,5 +1,6 @@
 """The command line. Each command is a module, imported only when it is used."""
 
+import gc
 import importlib
 import warnings
 from typing import Any
@@ -51,3 +52,4 @@ def main() -> None:
       fillgen explain --target cpu --shape rows,cols --strides ld,1
       fillgen check --target cpu
     """
+    gc.freeze()  # what is imported lives to the end, and scanning it is a tenth of a render
