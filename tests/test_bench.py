@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from fillgen.bench.cases import cases_of
+from fillgen.bench.drawn import INTERFACES, drawn_cases
 from fillgen.bench.harness import compile_harness
 from fillgen.catalog import Catalog
 from fillgen.choice import choose
@@ -31,3 +34,33 @@ def test_gpu_harness_compiles(need, tmp_path):
     target = catalog.target("cuda")
     offer = choose(catalog, cases_of(target)[-1].spec, "cuda", None, {})
     assert compile_harness(target, [offer], tmp_path).exists()
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_drawn_cases_are_right_and_sorted_through_each_interface(interface, cli, tmp_path):
+    count = 1 if interface == "dace" else 6
+    words = [
+        "--seed",
+        3,
+        "--count",
+        count,
+        "--most-mib",
+        1,
+        "--through",
+        interface,
+        "--plot",
+        tmp_path / "a.svg",
+    ]
+    cases = json.loads(cli("bench", "--target", "cpu", "--json", *words).stdout)["runs"][0]["cases"]
+    assert [case["wrong"] for case in cases] == [[]] * count
+    assert [case["ratio"] for case in cases] == sorted(case["ratio"] for case in cases)
+    assert all(case["case"] in (tmp_path / "a.svg").read_text() for case in cases)
+
+
+def test_drawn_cases_cover_what_they_promise():
+    cases = drawn_cases(0, 300, 2**32, "source", "host")
+    assert cases == drawn_cases(0, 300, 2**32, "source", "host")
+    assert {len(case.array_shape) for case in cases} == {1, 2, 3, 4, 5}
+    assert {case.element.size for case in cases} == {1, 2, 4, 8, 16}
+    sizes = sorted(case.view_bytes for case in cases)
+    assert 0 < sizes[0] < 128 and 2**30 < sizes[-1] <= 2**32

@@ -44,6 +44,7 @@ class Case:
     element: Element
     array_shape: tuple[int, ...]
     index: tuple[slice, ...] = ()  # the view is `array[index]`
+    order: tuple[int, ...] = ()  # and then transposed to this order
     value: int = 3
     template: str = ""  # a device function to time on a matrix, in place of the target's best template
     live: str = ""  # time `fillgen.fill` on this framework's array
@@ -60,6 +61,7 @@ class Case:
             (range(extent)[cut], step)
             for extent, cut, step in zip(shape, cuts, dense_strides(shape), strict=True)
         ]
+        axes = [axes[axis] for axis in self.order] or axes
         return Placement(
             shape=tuple(len(indices) for indices, _ in axes),
             strides=tuple(indices.step * step for indices, step in axes),
@@ -127,7 +129,7 @@ def _expand(
             )
             name += "".join(f" {flags[key]}" for key in ("dace", "live") if key in flags)
             number = min(value, 1) if element.kind == "bool" else value
-            yield Case(suite, name, element, tuple(extents), index, number, **flags)
+            yield Case(suite, name, element, tuple(extents), index, value=number, **flags)
 
 
 def size_text(size: int) -> str:

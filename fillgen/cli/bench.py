@@ -1,14 +1,17 @@
 """`fillgen bench`"""
 
 import json
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 
 import click
 
 from fillgen.bench import report
 from fillgen.bench.cases import Case, cases_of
+from fillgen.bench.drawn import INTERFACES, drawn_cases
 from fillgen.bench.harness import Harness, bench_build
 from fillgen.bench.runner import OURS, Bench, Result
 from fillgen.catalog import Catalog, Target
@@ -23,6 +26,15 @@ from fillgen.errors import FillError
 @click.option(
     "--match", "words", metavar="TEXT", multiple=True, help="Only cases with this text. Repeatable."
 )
+@click.option("--seed", type=int, help="Draw the cases from this seed, and list them worst first.")
+@click.option(
+    "--count", type=click.IntRange(1, 10_000), default=40, show_default=True, help="Of drawn cases."
+)
+@click.option("--most-mib", type=click.IntRange(1), default=4096, show_default=True, help="Of a drawn array.")
+@click.option(
+    "--through", type=click.Choice(INTERFACES), default="source", show_default=True, help="For drawn cases."
+)
+@click.option("--plot", "chart", type=shared.output_file, metavar="FILE", help="Also draw a chart.")
 @shared.as_json
 def command(
     target: str | None,
@@ -30,6 +42,11 @@ def command(
     template_dirs: tuple[str, ...],
     options: dict[str, str],
     words: tuple[str, ...],
+    seed: int | None,
+    count: int,
+    most_mib: int,
+    through: str,
+    chart: Path | None,
     as_json: bool,
 ) -> None:
     """Time generated code beside the peers that are installed.
@@ -41,21 +58,36 @@ def command(
     Examples:
       fillgen bench --target cpu
       fillgen bench --target cuda --match views --match "float32 1 GiB" --json
+      fillgen bench --target cuda --seed 7 --through fill --plot drawn.png
     """
+    if seed is None and through != "source":
+        raise FillError("--through is for drawn cases. Give --seed, or --match dace or --match live.")
+    if chart:
+        from fillgen.bench import plot
+
+        plot.check_format(chart)
     catalog = Catalog(template_dirs)
     runs, wrong = [], False
     for each in _targets(catalog, target, template):
-        cases = _matching(cases_of(each), words)
+        memory = each.settings["bench"].get("memory", "")
+        if through != "source" and memory not in ("host", "cuda"):
+            raise FillError(f"{each.name} can be timed only through its source.")
+        drawn = None if seed is None else drawn_cases(seed, count, most_mib << 20, through, memory)
+        cases = _matching(drawn or cases_of(each), words)
         offers = _offers(catalog, each, template, options, cases)
         click.echo(f"Compiling for {each.name} ...", err=True)
         harness = Harness(each, list(offers.values()))
         results = _measure(harness, [case for case in cases if case.spec.name in offers])
+        if drawn:
+            results.sort(key=lambda result: result.ratio or math.inf)
         wrong |= any(OURS in result.wrong for result in results)
         runs.append({"target": each.name, "machine": harness.machine, **report.as_data(results)})
         if not as_json:
             click.echo(f"{template or each.name} on {harness.machine}\n\n{report.as_text(results)}")
     if as_json:
         click.echo(json.dumps({"runs": runs}, indent=2))
+    if chart:
+        plot.draw(runs, chart)
     raise SystemExit(1 if wrong else 0)
 
 
