@@ -7,6 +7,7 @@ along some axes.
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fillgen.spec import Fill, Size
@@ -76,13 +77,21 @@ class Layout:
         return self.dense or self.axes[0].stride.factor > self.row.factor
 
 
+_EMPTY = Layout(Product(0), (), "", ())
+_Sizes = Sequence[int | str]
+
+
 def merge(spec: Fill) -> Layout:
-    extents = tuple(dict.fromkeys(extent for extent in spec.shape if isinstance(extent, str)))
-    if 0 in spec.shape or spec.regions == ():
-        return Layout(Product(0), (), "", ())
-    if spec.regions is not None:
-        return Layout(_ONE, tuple(_given_axes(spec)), "", extents, boxed=True)
-    axes = [axis for axis in _given_axes(spec) if axis.extent.known != 1 and axis.stride.known != 0]
+    return _EMPTY if spec.regions == () else merge_view(spec.shape, spec.strides, spec.regions is not None)
+
+
+def merge_view(shape: _Sizes, strides: _Sizes | None, boxed: bool = False) -> Layout:
+    extents = tuple(dict.fromkeys(extent for extent in shape if isinstance(extent, str)))
+    if 0 in shape:
+        return _EMPTY
+    if boxed:
+        return Layout(_ONE, tuple(_given_axes(shape, strides)), "", extents, boxed=True)
+    axes = [axis for axis in _given_axes(shape, strides) if axis.extent.known != 1 and axis.stride.known != 0]
     offset = _offset([axis for axis in axes if axis.stride.factor < 0])
     axes = [Axis(axis.extent, axis.stride * -1) if axis.stride.factor < 0 else axis for axis in axes]
     axes.sort(key=lambda axis: axis.stride.known or math.inf)
@@ -90,13 +99,13 @@ def merge(spec: Fill) -> Layout:
     return Layout(row.extent, tuple(rest), offset, extents)
 
 
-def _given_axes(spec: Fill) -> list[Axis]:
+def _given_axes(shape: _Sizes, given_strides: _Sizes | None) -> list[Axis]:
     """Last dimension first."""
-    extents = [_ONE * extent for extent in reversed(spec.shape)]
-    if spec.strides is None:
+    extents = [_ONE * extent for extent in reversed(shape)]
+    if given_strides is None:
         strides = [math.prod(extents[:index], start=_ONE) for index in range(len(extents))]
     else:
-        strides = [_ONE * stride for stride in reversed(spec.strides)]
+        strides = [_ONE * stride for stride in reversed(given_strides)]
     return [Axis(extent, stride) for extent, stride in zip(extents, strides, strict=True)]
 
 

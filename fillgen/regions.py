@@ -31,12 +31,16 @@ class Cut(NamedTuple):
 Box = tuple[Cut, ...]
 
 
-@functools.lru_cache(typed=True)
 def halo(ndim: int, width: int) -> tuple[tuple[slice, ...], ...]:
     """The boxes of the outer `width` cells of an array of `ndim` dimensions: two faces for each."""
     for name, number, most in (("ndim", ndim, 64), ("width", width, _LIMIT)):
         if not _is_integer(number) or not 0 <= number <= most:
             raise FillError(f"a halo's {name} is {quoted(number)}, but must be an integer from 0 to {most}.")
+    return _faces(int(ndim), int(width))  # an unsigned NumPy integer has no negative
+
+
+@functools.lru_cache  # live fills recognise the same boxes, and do not read them again
+def _faces(ndim: int, width: int) -> tuple[tuple[slice, ...], ...]:
     faces = (slice(None, width), slice(-width, None)) if width else ()
     return tuple((slice(width, -width),) * axis + (face,) for axis in range(ndim) for face in faces)
 
@@ -45,7 +49,7 @@ def boxes_of(regions: Any, shape: tuple[int | str, ...]) -> tuple[Box, ...]:
     """One cut for each axis of each region. A region is what may stand in `array[...]`, or its text."""
     # `numpy.s_[:2, :3]` is one region, but would pass for two.
     one_region = isinstance(regions, tuple) and not all(isinstance(each, tuple | str) for each in regions)
-    if one_region or isinstance(regions, str) or not isinstance(regions, Iterable):
+    if one_region or isinstance(regions, str | bytes | bytearray) or not isinstance(regions, Iterable):
         raise FillError(f"regions is {quoted(regions)}, but must be a list, such as [numpy.s_[:2], '-2:'].")
     listed = [region for region, _ in zip(regions, range(MAX_REGIONS + 1), strict=False)]
     if len(listed) > MAX_REGIONS:
@@ -94,4 +98,4 @@ def _parse(text: str) -> list[Any]:
 
 
 def _is_integer(number: object) -> bool:
-    return isinstance(number, numbers.Integral) and not isinstance(number, bool)
+    return type(number) is int or (isinstance(number, numbers.Integral) and not isinstance(number, bool))

@@ -36,6 +36,7 @@ def test_fragments_are_those_of_mma_h(need, write):
     ("spec", "message"),
     [
         (Fill("f32", (8, 16)), "filled whole"),
+        (Fill("f32", (16, 16), (0, 1)), "filled whole"),
         (Fill("f32", (16, 16), (32, 1)), "filled whole"),
         (Fill("int16"), r"The legal ones are float16 \(16x16x16, 32x8x16, 8x32x16\); float32"),
     ],

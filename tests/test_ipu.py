@@ -51,6 +51,7 @@ FILLS = [
     (Fill(value=1.5, name="in_regions"), "compute_set", {"form": "regions"}),
 ]
 LOADED = "Engine e(graph, p); e.load(model.createDevice());"
+TWO_VERTICES = "popops::fill(graph, add(HALF, 8), {{0, CUT}, {CUT, 8}}, 0, cs, 1.5f); execute();"
 CASES = {
     # What works.
     "constant(graph, t.reshape({2, 4}), 8, p);": "xxxxxxxx",
@@ -66,6 +67,7 @@ CASES = {
     "constant(graph, t, 9, p);": "fill: the tensor is smaller",
     "strided(graph, t, 2, 2, 7, 1, p);": "fill: the tensor is smaller",
     "from_tensor(graph, t, 8, add(HALF, 1), p);": "fill: the value is not one element",
+    "from_tensor(graph, t, 8, graph.addVariable(FLOAT, {1}), p);": "fill: the value is not mapped",
     "in_regions(graph, t, 8, {{3, 5}}, 0, cs);": "fill: a region does not lie on the tile",
     "on_tile(graph, t, 8, 4, cs);": "fill: the target has no such tile",
     # The model's rules.
@@ -91,8 +93,11 @@ CASES = {
     "popops::fill(graph, t, p, NAN);": "must go as bits",
     "popops::fill(graph, t, p, -INFINITY);": "must go as bits",
     "popops::fill(graph, t, p, -0.0f);": "must go as bits",
+    "popops::fill(graph, t, p, 1e-40f);": "must go as bits",
     "popops::fill(graph, add(HALF, 1), p, 0.1f);": "cannot hold the value exactly",
     "popops::fill(graph, add(UNSIGNED_CHAR, 1), p, 256);": "cannot hold the value exactly",
+    TWO_VERTICES.replace("CUT", "3"): "two vertices share a 32-bit word",
+    TWO_VERTICES.replace("CUT", "4"): "........",
     "Engine(graph, p).run(0);": "not loaded",
     LOADED + 'e.readTensor("u", result, result + 8);': "no such host handle",
     LOADED + 'e.readTensor("t", result, result + 7);': "not exactly the tensor's size",
@@ -113,7 +118,9 @@ def program(tmp_path_factory):
 
 @pytest.mark.parametrize(("index", "outcome"), list(enumerate(CASES.values())))
 def test_outcome(index, outcome, program):
-    assert outcome in subprocess.check_output([program, str(index)], text=True, env=BUILD.process_environment)
+    command, environment = [program, str(index)], BUILD.process_environment
+    printed = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True, env=environment)
+    assert outcome in printed and ("warning" in printed) == ("share" in outcome)
 
 
 def test_int64_t_is_no_fill_value(tmp_path):

@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from fillgen.errors import FillError
+from fillgen.errors import FillError, quoted
 
 Array = TypeVar("Array")
 
@@ -26,6 +26,8 @@ def fill(
     template: a template's name, in place of the automatic choice.
     stream:   a stream or queue of the array's framework, in place of the current one.
     """
+    if template is not None and not isinstance(template, str):
+        raise FillError(f"template is {quoted(template)}, but must be a name, such as 'cpu/loop'.")
     (_fillers.get(type(array)) or _find_filler(type(array)))(array, value, regions, template, stream)
     return array
 

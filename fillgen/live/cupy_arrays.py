@@ -12,9 +12,9 @@ from fillgen.live.kernels import Device
 from fillgen.live.launch import launch, pattern_of
 from fillgen.live.numpy_arrays import type_of
 
-_in_use: collections.deque[tuple[Any, ...]] = (
-    collections.deque()
-)  # an event, and arrays to hold until it is done
+_STREAMS = cupy.cuda.Stream, cupy.cuda.ExternalStream
+# Events, each with the arrays to hold until it is done.
+_in_use: collections.deque[tuple[Any, ...]] = collections.deque()
 _in_use_lock = threading.Lock()
 
 
@@ -26,10 +26,7 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
     dtype, number = type_of(array.dtype)[0], array.data.device_id
     if stream is None:
         stream = cupy.cuda.get_current_stream(number)
-    elif not isinstance(stream, cupy.cuda.Stream | cupy.cuda.ExternalStream) or stream.device_id not in (
-        -1,
-        number,
-    ):
+    elif not isinstance(stream, _STREAMS) or stream.device_id not in (-1, number):
         raise FillError(f"stream must be a CuPy stream on the array's device, {number}.")
     if not isinstance(value, cupy.ndarray):
         source: bytes | int = pattern_of(value, dtype)

@@ -11,9 +11,8 @@ from dpctl.utils import SequentialOrderManager
 
 from fillgen.errors import FillError
 from fillgen.live.kernels import Device, kernel_for
-from fillgen.live.launch import launch, pattern_of
+from fillgen.live.launch import launch, live_boxes, pattern_of
 from fillgen.live.numpy_arrays import type_of
-from fillgen.regions import boxes_of
 
 _SYCL = Device("sycl")
 
@@ -37,7 +36,11 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
         source, used = value.get_array()._pointer, [array, value]
     else:
         raise FillError(f"a value on a device must be one {dtype}, with the array's device and context.")
-    boxes = [()] if regions is None else boxes_of(regions, array.shape)
+    boxes = [()] if regions is None else live_boxes(regions, array.shape)
+    if (
+        regions is not None
+    ):  # a template must serve any box, or it could refuse one after it has filled another
+        kernel_for(_SYCL, dtype, "any", isinstance(source, int), False, template)
     _require_one_runtime()
 
     # dpnp's queues are out of order. It keeps its work in order by these events.

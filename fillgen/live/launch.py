@@ -3,8 +3,10 @@
 import array
 import functools
 import math
+import numbers
 import struct
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy
@@ -12,10 +14,10 @@ import numpy
 from fillgen import values
 from fillgen.elements import ELEMENTS
 from fillgen.errors import FillError, RefusalError
-from fillgen.layout import merge
+from fillgen.layout import merge_view
 from fillgen.live.kernels import Device, Kernel, kernel_for
-from fillgen.regions import Cut, boxes_of
-from fillgen.spec import MAX_RANK, Fill
+from fillgen.regions import Box, Cut, boxes_of
+from fillgen.spec import MAX_RANK
 
 # `Record` in _harness/live.j2, with the extents and strides, for each rank.
 _PACK = [struct.Struct(f"3Q4q8x16s{2 * rank}q").pack for rank in range(MAX_RANK + 1)]
@@ -54,23 +56,27 @@ def launch(
 ) -> None:
     """Strides count `stride_unit` bytes. `value` is a pattern, or its address on the device."""
     rank = len(shape)
-    if rank > MAX_RANK:
-        raise FillError(f"the array has {rank} dimensions, but the most is {MAX_RANK}. Reshape it.")
     pointer, pattern = (0, value) if isinstance(value, bytes) else (value, b"")
     if regions is not None:
         count, boxes = _boxes(regions, tuple(shape))
         kernel = kernel_for(device, dtype, "any" if rank > 3 else "three axes", pointer != 0, True, template)
-    elif template is None:
+    elif template is None and rank <= MAX_RANK:
         count, boxes, kernel = 0, b"", kernel_for(device, dtype, "any", pointer != 0, False, None)
     else:
         view = (address, shape, [stride * stride_unit for stride in strides])
-        kernel, (address, shape, strides) = _named_kernel(device, dtype, view, pattern, template)
+        kernel, (address, shape, strides) = _fitting_kernel(device, dtype, view, pattern, template)
         count, boxes, stride_unit, rank = 0, b"", 1, len(shape)
     record = _PACK[rank](
         address, pointer, stream, device.number, stride_unit, rank, count, pattern, *shape, *strides
     )
     if failure := kernel(record + boxes):
         raise FillError(f"cannot fill the array: {failure.decode()}.")
+
+
+def live_boxes(regions: Any, shape: tuple[int, ...]) -> tuple[Box, ...]:
+    if len(shape) > MAX_RANK:
+        raise FillError(f"the array has {len(shape)} dimensions, but with regions the most is {MAX_RANK}.")
+    return boxes_of(regions, shape)
 
 
 def _boxes(regions: Any, shape: tuple[int, ...]) -> tuple[int, bytes]:
@@ -82,28 +88,47 @@ def _boxes(regions: Any, shape: tuple[int, ...]) -> tuple[int, bytes]:
             return known[1:]
     except ValueError:  # a region is an array, which reading them refuses
         pass
-    boxes = boxes_of(regions, shape)
+    boxes = live_boxes(regions, shape)
     padding = (_WHOLE_AXIS,) * ((3 if len(shape) <= 3 else MAX_RANK) - len(shape))
     packed = array.array("q", (number for box in boxes for cut in padding + box for number in cut)).tobytes()
     if isinstance(regions, list | tuple):
         if len(_packed_regions) >= 64:
             _packed_regions.clear()
-        _packed_regions[key] = regions[:], len(boxes), packed
+        _packed_regions[key] = _snapshot(regions), len(boxes), packed
     return len(boxes), packed
+
+
+@dataclass(eq=False)
+class _Index:
+    """Equal to that integer alone. To NumPy, `True` and `array([True])` are masks, though they equal 1."""
+
+    number: Any
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self.number) and bool(other == self.number)
+
+
+def _snapshot(part: Any) -> Any:
+    if isinstance(part, list | tuple):
+        return (list if isinstance(part, list) else tuple)(map(_snapshot, part))
+    return _Index(part) if isinstance(part, numbers.Integral) else part
 
 
 _View = tuple[int, Sequence[int], Sequence[int]]  # address, extents, strides in bytes
 
 
-def _named_kernel(
-    device: Device, dtype: str, view: _View, pattern: bytes, template: str
+def _fitting_kernel(
+    device: Device, dtype: str, view: _View, pattern: bytes, template: str | None
 ) -> tuple[Kernel, _View]:
     """The most general form that the template serves and the array has, as its own type or else as bytes."""
     address, shape, strides = view
     size = ELEMENTS[dtype].size
-    attempts = [(dtype, "any", view)]
-    if len(shape) < MAX_RANK:
-        layout = merge(Fill("uint8", [*shape, size], [*strides, 1]))
+    attempts = [(dtype, "any", view)] if len(shape) <= MAX_RANK else []
+    layout = merge_view([*shape, size], [*strides, 1])
+    outcome: Kernel | FillError = FillError(
+        f"the view has {len(shape)} dimensions that do not merge into {MAX_RANK} or fewer. Fill it in parts."
+    )
+    if len(layout.axes) < MAX_RANK:
         start, row = address + int(layout.offset or 0), layout.row.factor
         axes = [(axis.extent.factor, axis.stride.factor) for axis in layout.axes]
         for name, step in [(dtype, size), *[("uint8", 1)] * (len(set(pattern)) == 1)]:
@@ -119,7 +144,7 @@ def _named_kernel(
 
 @functools.cache
 def _kernel_or_refusal(
-    device: Device, dtype: str, form: str, by_pointer: bool, template: str
+    device: Device, dtype: str, form: str, by_pointer: bool, template: str | None
 ) -> Kernel | FillError:
     try:
         return kernel_for(device, dtype, form, by_pointer, False, template)

@@ -4,6 +4,8 @@ import functools
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 
 from fillgen.elements import ELEMENTS, find_element, numpy_type
 from fillgen.errors import FillError
@@ -13,6 +15,7 @@ from fillgen.live.numpy_arrays import HOST
 
 _TYPES = {getattr(torch, name): (name, element.size) for name, element in ELEMENTS.items()}
 _count_write = torch._C._increment_version
+_is_tracing, _dispatch_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
 
 
 def why_not(kind: type) -> str:
@@ -24,10 +27,17 @@ def why_not(kind: type) -> str:
 
 
 def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: Any) -> None:
+    if is_dynamo_compiling():  # breaks the graph, so that the fill runs as it is
+        torch.compiler.disable(fill)(tensor, value, regions, template, stream)
+        return
+    if _is_tracing() or _dispatch_modes():
+        raise FillError(
+            "cannot fill a tensor while PyTorch traces: the trace would miss the fill. Use fill_."
+        )
     dtype, size = _TYPES.get(tensor.dtype) or (find_element(tensor.dtype).name, 0)
-    if tensor.requires_grad:
+    if tensor.requires_grad or (forward_ad._current_level >= 0 and _has_tangent(tensor)):
         raise FillError("cannot fill a tensor that requires gradients. Fill its .detach(), if you mean to.")
-    if tensor.is_conj() or tensor.is_neg():
+    if tensor.is_neg() or (size >= 8 and tensor.is_conj()):
         raise FillError("cannot fill a lazily conjugated or negated view. Fill the tensor behind it.")
     if tensor.is_inference() and not torch.is_inference_mode_enabled():
         raise FillError("cannot fill an inference tensor outside inference mode.")
@@ -37,9 +47,10 @@ def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: An
         raise FillError(
             "cannot fill a tensor without strided memory of its own, such as a sparse one."
         ) from None
-    is_number = type(value) in (int, float) or not isinstance(
-        value, torch.Tensor
-    )  # the first test is quicker
+    if address == tensor.storage_offset() * size and tensor.numel():  # the storage's own address is null
+        raise FillError("cannot fill a tensor without memory, such as a meta, functional or freed one.")
+    # The first test is the quicker.
+    is_number = type(value) in (int, float) or not isinstance(value, torch.Tensor)
     source = pattern_of(value, dtype) if is_number else _value_from(value, tensor)
 
     if tensor.is_cuda:
@@ -72,8 +83,13 @@ def _gpu(number: int) -> Device:
     return Device("cuda", "sm_{}{}".format(*torch.cuda.get_device_capability(number)), number)
 
 
+def _has_tangent(tensor: Any) -> bool:
+    return forward_ad.unpack_dual(tensor).tangent is not None
+
+
 def _value_from(value: Any, tensor: Any) -> bytes | int:
-    if value.numel() != 1 or value.requires_grad or why_not(type(value)) or value.layout != torch.strided:
+    plain = not why_not(type(value)) and value.layout == torch.strided and not value.is_meta
+    if not plain or value.numel() != 1 or value.requires_grad or _has_tangent(value):
         raise FillError("as a value, a tensor must be a plain one of one element, without gradients.")
     if value.is_cpu:
         raw = value.resolve_conj().resolve_neg().reshape(1).clone(memory_format=torch.contiguous_format)

@@ -101,6 +101,13 @@ def test_dpnp_order_and_queues(dpnp, need_module):
         fillgen.fill(array, 0)
 
 
+def test_dpnp_refuses_regions_before_it_fills_one(dpnp):
+    array = dpnp.zeros((3, 4), dtype="u1")
+    with pytest.raises(FillError, match="sycl/memset"):
+        fillgen.fill(array, 7, regions=["0", ":, 0"], template="sycl/memset")
+    assert not dpnp.asnumpy(array).any()
+
+
 @pytest.mark.parametrize("device", [kernels.Device("cuda", "sm_90"), kernels.Device("hip", "gfx90a")])
 def test_library_for_a_device_builds_and_loads(device, need_build):
     need_build(device.target, "compiler")

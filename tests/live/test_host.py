@@ -26,7 +26,10 @@ PACKED = [("flag", "u1"), ("number", "f4")]
         (numpy.zeros(2, PACKED)["number"], {}, "packed record"),
         (numpy.zeros(9, "u1")[1:].view("f4"), {}, "packed record"),
         (numpy.ma.zeros(2), {}, "masked"),
-        (numpy.zeros((1,) * 9), {}, "the most is 8"),
+        (numpy.zeros((1,) * 9), {"regions": [0]}, "the most is 8"),
+        (numpy.zeros((3,) * 9)[(numpy.s_[::2],) * 9], {}, "do not merge"),
+        (numpy.zeros(99), {"regions": b":2"}, "must be a list"),
+        (numpy.zeros(2), {"template": ["cpu/loop"]}, "must be a name"),
         (numpy.zeros(2, "u1"), {"value": -1}, "0 to 255"),
         (numpy.zeros(2, "i4"), {"value": 3.7}, "whole numbers"),
         (numpy.zeros(2), {"value": numpy.ones(2)}, "one number"),
@@ -69,6 +72,29 @@ def test_regions_that_change_in_place_are_read_again():
     fillgen.fill(array, 1, regions=regions)
     regions[0] = numpy.s_[:1]
     assert fillgen.fill(array, 2, regions=regions).tolist() == [2, 0, 0, 0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("equal", [True, 1.0, numpy.array([True])])
+def test_regions_that_only_equal_the_last_ones_are_read_again(equal):
+    array, regions = numpy.zeros(3), [1]
+    fillgen.fill(array, 1, regions=regions)
+    regions[0] = equal
+    with pytest.raises(FillError, match="cannot be part of a region"):
+        fillgen.fill(array, 2, regions=regions)
+
+
+def test_halo_of_an_unsigned_width():
+    halo = fillgen.halo(numpy.uint8(1), numpy.uint8(2))
+    assert fillgen.fill(numpy.zeros(5), 1, regions=halo).tolist() == [1, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("rank", "template"), [(8, "cpu/memset"), (12, "cpu/memset"), (12, None)])
+@pytest.mark.parametrize("index", [..., numpy.s_[::-1, :, 1:], numpy.s_[..., 0, :], numpy.s_[:0]])
+def test_many_dimensions_that_merge(rank, template, index):
+    actual, expected = numpy.zeros((2,) * (rank + 1), "i4")
+    fillgen.fill(actual[index].T, -1, template=template)
+    expected[index] = -1
+    assert (actual == expected).all()
 
 
 @pytest.mark.parametrize("template", ["cpu/loop", "memset", "cpu/openmp"])
@@ -118,13 +144,40 @@ def test_tensors_that_are_refused(need_module):
         "conjugated": torch.zeros(2, dtype=torch.complex64).conj(),
         "negated": torch.zeros(2, dtype=torch.complex64).conj().imag,
         "sparse": torch.ones(2).to_sparse(),
-        "on meta": torch.zeros(2, device="meta"),
+        "meta": torch.zeros(2, device="meta"),
+        "without memory": torch._efficientzerotensor(40)[5:],
         "inference": inference,
         "complex32": torch.zeros(2, dtype=torch.complex32),
     }
     for cause, tensor in tensors.items():
         with pytest.raises(FillError, match=cause):
             fillgen.fill(tensor, 2)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_transforms_that_would_miss_the_write_are_refused(need_module):
+    torch = need_module("torch")
+    make_fx = need_module("torch.fx.experimental.proxy_tensor").make_fx
+    forward_ad, tensor = torch.autograd.forward_ad, torch.zeros(4)
+
+    def function(x):
+        return fillgen.fill(x.clone()[1:], 1)
+
+    with pytest.raises(FillError, match="without memory"):
+        torch.func.functionalize(function)(tensor)
+    with pytest.raises(FillError, match="traces"):
+        torch.jit.trace(function, tensor)
+    with pytest.raises(FillError, match="traces"):
+        make_fx(function)(tensor)
+    with forward_ad.dual_level(), pytest.raises(FillError, match="gradients"):
+        function(forward_ad.make_dual(tensor, torch.ones(4)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_inside_a_compiled_function(need_module):
+    torch = need_module("torch")
+    function = torch.compile(lambda x, value: fillgen.fill(x + 1, value) * 2, backend="aot_eager")
+    assert [function(torch.zeros(2), value).tolist() for value in (5, 6)] == [[10, 10], [12, 12]]
 
 
 def test_autograd_notices_the_write(need_module):
