@@ -4,10 +4,9 @@ import os
 import shlex
 from collections.abc import Mapping
 
-from fillgen import values
 from fillgen.catalog import Folders
 from fillgen.catalog.options import option_text
-from fillgen.spec import Fill
+from fillgen.spec import Fill, constant_of
 
 
 def spec_arguments(spec: Fill) -> list[str]:
@@ -15,7 +14,7 @@ def spec_arguments(spec: Fill) -> list[str]:
     if spec.strides:
         words += ["--strides", ",".join(map(str, spec.strides))]
     if spec.pattern:
-        text = values.spell(spec.pattern, spec.element)
+        _, text = constant_of(spec)
         words += ["--value", text] if text else ["--bits", f"0x{spec.pattern[::-1].hex()}"]
     elif spec.source == "pointer":
         words += ["--value", "pointer"]

@@ -1,11 +1,12 @@
 """The element types and the names that they go by."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
-
-import numpy
+from typing import TYPE_CHECKING, Any, Literal
 
 from fillgen.errors import FillError, quoted, unknown
+
+if TYPE_CHECKING:  # a type that is given by name needs no NumPy, which is slow to import
+    import numpy
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ _AMBIGUOUS = {
 }
 
 
-def numpy_type(element: Element) -> numpy.dtype[Any]:
+def numpy_type(element: Element) -> "numpy.dtype[Any]":
+    import numpy
+
     if not hasattr(numpy, element.name):
         # Teaches NumPy the name. Only here, since it takes longer to import than all else together.
         import ml_dtypes  # noqa: F401
@@ -92,6 +95,8 @@ def _spelling(dtype: Any) -> str:
         return str(dtype).removeprefix("torch.")
     if framework == "dace" and type(dtype).__name__ == "typeclass":
         return str(dtype.to_string())
+    import numpy
+
     if isinstance(dtype, numpy.dtype):
         if not dtype.isnative:
             raise FillError(f"the type '{dtype}' is byte-swapped. Use {dtype.name} with swapped bits.")

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fillgen import values
 from fillgen.elements import ELEMENTS, Element, find_element
 from fillgen.errors import FillError, quoted
 from fillgen.names import check_argument_name, check_function_name
@@ -129,12 +128,23 @@ def spec_from(fields: Mapping[str, Any]) -> Fill:
     return Fill(**given)
 
 
+def constant_of(spec: Fill) -> tuple[Any, str | None]:
+    """The constant as a number, and as text that gives the same bits. Each is None if there is none."""
+    if not spec.pattern:
+        return None, None
+    from fillgen import values
+
+    return values.decode(spec.pattern, spec.element), values.spell(spec.pattern, spec.element)
+
+
 def _pattern(value: Any, bits: int | str | None, element: Element) -> bytes | None:
-    if bits is not None:
-        if value is not None:
-            raise FillError("value and bits both give the constant. Leave one out.")
-        return values.encode_bits(bits, element)
-    return None if value is None or value is POINTER else values.encode(value, element)
+    if bits is None and (value is None or value is POINTER):
+        return None
+    if bits is not None and value is not None:
+        raise FillError("value and bits both give the constant. Leave one out.")
+    from fillgen import values  # only constants need NumPy, whose import is a quarter of a command's time
+
+    return values.encode(value, element) if bits is None else values.encode_bits(bits, element)
 
 
 def _sizes(given: Any, key: str, role: str) -> tuple[Size, ...]:

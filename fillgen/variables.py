@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fillgen import values
 from fillgen.catalog import Target, Template
 from fillgen.catalog.options import OptionValue
 from fillgen.layout import merge
-from fillgen.spec import Fill
+from fillgen.spec import Fill, constant_of
 
 
 def target_variables(target: Target) -> dict[str, Any]:
@@ -48,11 +47,12 @@ def fill_variables(spec: Fill, template: Template, options: Mapping[str, OptionV
 
 def _value(spec: Fill) -> dict[str, Any]:
     pattern, step = spec.pattern or b"", spec.element.alignment
+    number, text = constant_of(spec)
     return {
         "source": spec.source,
         "uniform": spec.element.size == 1 or len(set(pattern)) == 1,
         "bytes": tuple(pattern),
-        "number": values.decode(pattern, spec.element) if pattern else None,
+        "number": number,
         "words": tuple(f"0x{pattern[at : at + step][::-1].hex()}" for at in range(0, len(pattern), step)),
-        "text": (values.spell(pattern, spec.element) or f"bits 0x{pattern[::-1].hex()}") if pattern else None,
+        "text": (text or f"bits 0x{pattern[::-1].hex()}") if pattern else None,
     }
