@@ -95,7 +95,7 @@ def test_dense_fill_carries_no_strided_code(target):
 def test_render_imports_nothing_slow():
     program = "import sys, fillgen.cli.render; fillgen.render(fillgen.Fill(), 'cuda'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert {"dace", "ml_dtypes", "numpy"}.intersection(modules) == {"numpy"}
+    assert {"dace", "jinja2", "ml_dtypes", "numpy"}.intersection(modules) == {"jinja2"}
 
 
 @pytest.mark.parametrize("template", ["cpu/loop", "cpu/memset", "cpu/openmp"])
