@@ -78,7 +78,7 @@ class Layout:
 
 
 _EMPTY = Layout(Product(0), (), "", ())
-_Sizes = Sequence[int | str]
+_Sizes = Sequence[Size]
 
 
 def merge(spec: Fill) -> Layout:

@@ -10,7 +10,7 @@ from fillgen import values
 from fillgen.catalog import Target, schema
 from fillgen.elements import Element, find_element
 from fillgen.files import read_text
-from fillgen.layout import merge
+from fillgen.layout import merge_view
 from fillgen.reference import Placement, dense_strides
 from fillgen.regions import boxes_of, halo
 from fillgen.spec import Fill
@@ -83,7 +83,7 @@ class Case:
 
     @property
     def dense(self) -> bool:
-        layout = merge(Fill(self.element.name, self.placement.shape, self.placement.strides))
+        layout = merge_view(self.placement.shape, self.placement.strides)
         return layout.dense and not layout.offset
 
     @property

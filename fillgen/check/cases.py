@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from fillgen.check.specs import REPRESENTATIVES
 from fillgen.choice import Offer, statement
-from fillgen.layout import merge
+from fillgen.layout import merge_view
 from fillgen.reference import Placement, dense_strides
 from fillgen.spec import Fill, Size
 
@@ -50,7 +50,7 @@ def cases_for(offers: Sequence[Offer], thresholds: Sequence[int], large: bool) -
 
 def _row_bytes(case: Case) -> int:
     place = case.placement
-    return merge(Fill("uint8", place.shape, place.strides)).row.factor * place.element_bytes
+    return merge_view(place.shape, place.strides).row.factor * place.element_bytes
 
 
 def _case(index: int, spec: Fill, sizes: _Sizes, start: int, draw: random.Random) -> Case:

@@ -8,8 +8,7 @@ from fillgen.choice import Offer, choose, offers
 from fillgen.cli import options as shared
 from fillgen.layout import Layout, merge
 from fillgen.renderer import Unit
-from fillgen.spec import Fill, spec_from
-from fillgen.values import spell
+from fillgen.spec import Fill, constant_of, spec_from
 
 
 @click.command("explain")
@@ -46,7 +45,8 @@ def command(
 
 def _describe_value(spec: Fill) -> str:
     if spec.pattern:
-        return f"{spell(spec.pattern, spec.element) or 'a'} {spec.dtype}, bits 0x{spec.pattern[::-1].hex()}"
+        _, text = constant_of(spec)
+        return f"{text or 'a'} {spec.dtype}, bits 0x{spec.pattern[::-1].hex()}"
     return f"{spec.dtype}, " + ("read from memory" if spec.source == "pointer" else "passed at run time")
 
 

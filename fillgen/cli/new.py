@@ -7,6 +7,7 @@ import click
 from fillgen.catalog import Catalog, schema
 from fillgen.catalog.target import NAME
 from fillgen.cli import options as shared
+from fillgen.command_line import choice_arguments
 from fillgen.command_line import command as command_text
 from fillgen.errors import FillError, quoted
 from fillgen.files import read_text
@@ -41,6 +42,5 @@ def command(name: str, parent_name: str, folder: Path, template_dirs: tuple[str,
     (folder / name).mkdir(parents=True)
     for file, text in texts.items():
         (folder / name / file).write_text(text, encoding="utf-8")
-    folders = [word for each in (str(folder), *template_dirs) for word in ("--template-dir", each)]
-    check = command_text("check", *folders, "--template", f"{name}/fast")
+    check = command_text("check", *choice_arguments(None, f"{name}/fast", {}, (folder, *template_dirs)))
     click.echo(f"Wrote {folder / name}. Edit fast.j2, then run:\n  {check}", err=True)

@@ -43,12 +43,9 @@ def offer_for(site: Site, template: Template) -> Offer:
     if reason:
         return Offer(Fill(), template, {}, reason)
     defaults = template.target.settings["dace"].get("options", {})
+    spec, _ = _spec(site)
     answers = [
-        ask(
-            template,
-            _spec(site)[0],
-            {name: value for name, value in options.items() if name in template.options},
-        )
+        ask(template, spec, {name: value for name, value in options.items() if name in template.options})
         for options in (defaults | each | dict(own) for each in _fragment_options(site, template))
     ]
     return min(answers, key=lambda offer: offer.rank)

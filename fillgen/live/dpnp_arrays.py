@@ -37,9 +37,8 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
     else:
         raise FillError(f"a value on a device must be one {dtype}, with the array's device and context.")
     boxes = [()] if regions is None else live_boxes(regions, array.shape)
-    if (
-        regions is not None
-    ):  # a template must serve any box, or it could refuse one after it has filled another
+    if regions is not None:
+        # A template must serve any box, or it could refuse one after it has filled another.
         kernel_for(_SYCL, dtype, "any", isinstance(source, int), False, template)
     _require_one_runtime()
 

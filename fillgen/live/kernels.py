@@ -43,7 +43,8 @@ def kernel_for(
 ) -> Kernel:
     if template is None:
         element = ELEMENTS[dtype]
-        dtype = dtype if element.kind == "complex" else f"uint{8 * element.size}"  # bits have no type
+        if element.kind not in ("uint", "complex"):  # bits have no type, so one kernel serves each size
+            return kernel_for(device, f"uint{8 * element.size}", form, by_pointer, boxed, None)
     regions = BOXES_AT_RUN_TIME if boxed else None
     spec = Fill(dtype, *FORMS[form], value=POINTER if by_pointer else None, regions=regions)
     offer = choose(catalog(), spec, None if template and "/" in template else device.target, template, {})

@@ -5,7 +5,7 @@ import functools
 import math
 import numbers
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -120,26 +120,36 @@ _View = tuple[int, Sequence[int], Sequence[int]]  # address, extents, strides in
 def _fitting_kernel(
     device: Device, dtype: str, view: _View, pattern: bytes, template: str | None
 ) -> tuple[Kernel, _View]:
-    """The most general form that the template serves and the array has, as its own type or else as bytes."""
-    address, shape, strides = view
-    size = ELEMENTS[dtype].size
-    attempts = [(dtype, "any", view)] if len(shape) <= MAX_RANK else []
-    layout = merge_view([*shape, size], [*strides, 1])
-    outcome: Kernel | FillError = FillError(
-        f"the view has {len(shape)} dimensions that do not merge into {MAX_RANK} or fewer. Fill it in parts."
+    """The most general form that the template serves and the array has."""
+    outcome = None
+    for name, form, reduced in _forms_of(dtype, view, pattern):
+        outcome = _kernel_or_refusal(device, name, form, not pattern, template)
+        if not isinstance(outcome, FillError):
+            return outcome, reduced
+    if outcome is not None:
+        raise FillError(str(outcome))
+    raise FillError(
+        f"the view has {len(view[1])} dimensions that do not merge into {MAX_RANK} or fewer. "
+        "Fill it in parts."
     )
-    if len(layout.axes) < MAX_RANK:
-        start, row = address + int(layout.offset or 0), layout.row.factor
-        axes = [(axis.extent.factor, axis.stride.factor) for axis in layout.axes]
-        for name, step in [(dtype, size), *[("uint8", 1)] * (len(set(pattern)) == 1)]:
+
+
+def _forms_of(dtype: str, view: _View, pattern: bytes) -> Iterator[tuple[str, str, _View]]:
+    """The view as it is; then, since that takes time, merged: as its own type, and as bytes."""
+    address, shape, strides = view
+    if len(shape) <= MAX_RANK:
+        yield dtype, "any", view
+    size = ELEMENTS[dtype].size
+    layout = merge_view([*shape, size], [*strides, 1])
+    if len(layout.axes) >= MAX_RANK:
+        return
+    start, row = address + int(layout.offset or 0), layout.row.factor
+    axes = [(axis.extent.factor, axis.stride.factor) for axis in layout.axes]
+    forms = ["any", *["rows"] * (len(axes) <= 1), *["dense"] * (not axes)]
+    for name, step in [(dtype, size), *[("uint8", 1)] * (len(set(pattern)) == 1)]:
+        if row % step == 0:
             extents, steps = zip(*reversed(axes), (row // step, step), strict=True)
-            forms = ["any", *["rows"] * (len(axes) <= 1), *["dense"] * (not axes)] if row % step == 0 else []
-            attempts += [(name, form, (start, extents, steps)) for form in forms]
-    for name, form, reduced in attempts:
-        if isinstance(outcome := _kernel_or_refusal(device, name, form, not pattern, template), FillError):
-            continue
-        return outcome, reduced
-    raise FillError(str(outcome))
+            yield from ((name, form, (start, extents, steps)) for form in forms)
 
 
 @functools.cache
