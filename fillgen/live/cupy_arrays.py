@@ -9,8 +9,9 @@ import cupy
 
 from fillgen.errors import FillError
 from fillgen.live.kernels import Device
-from fillgen.live.launch import launch, pattern_of
+from fillgen.live.launch import launch
 from fillgen.live.numpy_arrays import type_of
+from fillgen.live.patterns import pattern_of
 
 _STREAMS = cupy.cuda.Stream, cupy.cuda.ExternalStream
 # Events, each with the arrays to hold until it is done.

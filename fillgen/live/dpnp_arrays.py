@@ -11,8 +11,9 @@ from dpctl.utils import SequentialOrderManager
 
 from fillgen.errors import FillError
 from fillgen.live.kernels import Device, kernel_for
-from fillgen.live.launch import launch, live_boxes, pattern_of
+from fillgen.live.launch import launch, live_boxes
 from fillgen.live.numpy_arrays import type_of
+from fillgen.live.patterns import pattern_of
 
 _SYCL = Device("sycl")
 

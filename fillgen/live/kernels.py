@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,8 +16,8 @@ from fillgen.spec import BOXES_AT_RUN_TIME, MAX_RANK, POINTER, Fill
 from fillgen.toolchain import Build
 from fillgen.variables import fill_variables, target_variables
 
-Kernel = Callable[[bytes], bytes | None]
-"""Takes `Record` of _harness/live.j2, and returns what went wrong."""
+Kernel = ctypes.CDLL
+"""The library of _harness/live.j2. Its `fill_live` takes a `Record`, and returns what went wrong."""
 
 
 class Device(NamedTuple):
@@ -26,6 +25,8 @@ class Device(NamedTuple):
     architecture: str = ""
     number: int = 0
 
+
+HOST = Device("cpu")
 
 # Shapes and strides. The first serves every array; a template that is named may take only the others.
 _AXES = range(MAX_RANK)
@@ -54,7 +55,7 @@ def kernel_for(
         raise FillError(
             f"{offer.template.name} fills {memory} memory, and this array is in {device.target} memory."
         )
-    return _load(offer, device.architecture)
+    return _load(offer, device.architecture, takes_ndarrays=(device, form, boxed) == (HOST, "any", False))
 
 
 @functools.cache
@@ -62,7 +63,7 @@ def catalog() -> Catalog:
     return Catalog()
 
 
-def _load(offer: Offer, architecture: str) -> Kernel:
+def _load(offer: Offer, architecture: str, takes_ndarrays: bool) -> Kernel:
     target = offer.template.target
     settings = {key: value for key, value in target.settings["live"].items() if key != "memory"}
     build = Build(target, "live", **settings)
@@ -71,6 +72,7 @@ def _load(offer: Offer, architecture: str) -> Kernel:
         **target_variables(target),
         "source": Unit([offer]).source(linkage="static"),
         "fill": fill_variables(offer.spec, offer.template, offer.options),
+        "takes_ndarrays": takes_ndarrays,
     }
     path = cache.library(build, target.sandbox.render(target.harness("live"), variables))
     try:
@@ -80,4 +82,4 @@ def _load(offer: Offer, architecture: str) -> Kernel:
     if hasattr(library, "before_fork"):
         os.register_at_fork(before=library.before_fork)
     library.fill_live.restype = ctypes.c_char_p
-    return library.fill_live
+    return library

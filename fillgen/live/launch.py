@@ -2,16 +2,12 @@
 
 import array
 import functools
-import math
 import numbers
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy
-
-from fillgen import values
 from fillgen.elements import ELEMENTS
 from fillgen.errors import FillError, RefusalError
 from fillgen.layout import merge_view
@@ -23,23 +19,6 @@ from fillgen.spec import MAX_RANK
 _PACK = [struct.Struct(f"3Q4q8x16s{2 * rank}q").pack for rank in range(MAX_RANK + 1)]
 _WHOLE_AXIS = Cut(0, 1, 1)
 _packed_regions: dict[tuple[int, Any], tuple[Any, int, bytes]] = {}
-
-
-def pattern_of(value: Any, dtype: str) -> bytes:
-    """The bits of a number, or of a NumPy array of one element."""
-    kind = type(value)
-    if kind is float or kind is int or kind is bool:
-        return _remembered_pattern(value, dtype, value == 0 and math.copysign(1, value))
-    if isinstance(value, numpy.ndarray) and value.size == 1:
-        if numpy.any(getattr(value, "mask", False)):
-            raise FillError("the value is masked, so there is nothing to fill with.")
-        value = numpy.asarray(value).reshape(())
-    return values.encode(value, ELEMENTS[dtype])
-
-
-@functools.lru_cache(1024)
-def _remembered_pattern(value: float, dtype: str, _sign_of_zero: float) -> bytes:
-    return values.encode(value, ELEMENTS[dtype])
 
 
 def launch(
@@ -69,7 +48,7 @@ def launch(
     record = _PACK[rank](
         address, pointer, stream, device.number, stride_unit, rank, count, pattern, *shape, *strides
     )
-    if failure := kernel(record + boxes):
+    if failure := kernel.fill_live(record + boxes):
         raise FillError(f"cannot fill the array: {failure.decode()}.")
 
 

@@ -2,19 +2,22 @@
 
 import ctypes
 import functools
+import struct
+from collections.abc import Callable
 from typing import Any
 
 import numpy
 
 from fillgen.elements import ELEMENTS, numpy_type
 from fillgen.errors import FillError
-from fillgen.live.kernels import Device
-from fillgen.live.launch import launch, pattern_of
+from fillgen.live.kernels import HOST, kernel_for
+from fillgen.live.launch import launch
+from fillgen.live.patterns import pattern_of
 
-HOST = Device("cpu")
 # `array.ctypes.data` takes a microsecond. In NumPy's C interface, the pointer follows the object's header.
 _DATA_OFFSET = object.__basicsize__
 _pointer_at = ctypes.c_size_t.from_address
+_pack_call = struct.Struct("P16s").pack  # `NdarrayCall` in _harness/ndarray.j2
 
 
 def why_not(kind: type) -> str:
@@ -29,15 +32,24 @@ def why_not(kind: type) -> str:
 
 def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any) -> None:
     dtype, native = type_of(array.dtype)
-    if not array.flags.writeable:
-        raise FillError("cannot fill the array: it is read-only.")
     if stream is not None:
         raise FillError("an array in host memory has no stream. Leave it out.")
     pattern = pattern_of(value, dtype)
     if not native:
         pattern = numpy.frombuffer(pattern, dtype).byteswap().tobytes()
-    address = _pointer_at(id(array) + _DATA_OFFSET).value
+    fields = id(array) + _DATA_OFFSET
+    if regions is None and template is None and _small_filler(dtype)(_pack_call(fields, pattern)):
+        return
+    if not array.flags.writeable:
+        raise FillError("cannot fill the array: it is read-only.")
+    address = _pointer_at(fields).value
     launch(HOST, 0, dtype, address, array.shape, array.strides, 1, pattern, regions, template)
+
+
+@functools.cache
+def _small_filler(dtype: str) -> Callable[[bytes], int]:
+    """Unlike the library's other calls, this one keeps the GIL."""
+    return ctypes.PyDLL(kernel_for(HOST, dtype, "any", False, False, None)._name).fill_small_ndarray
 
 
 @functools.cache

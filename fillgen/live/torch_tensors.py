@@ -9,9 +9,9 @@ from torch.compiler import is_dynamo_compiling
 
 from fillgen.elements import ELEMENTS, find_element, numpy_type
 from fillgen.errors import FillError
-from fillgen.live.kernels import Device
-from fillgen.live.launch import launch, pattern_of
-from fillgen.live.numpy_arrays import HOST
+from fillgen.live.kernels import HOST, Device
+from fillgen.live.launch import launch
+from fillgen.live.patterns import pattern_of
 
 _TYPES = {getattr(torch, name): (name, element.size) for name, element in ELEMENTS.items()}
 _count_write = torch._C._increment_version

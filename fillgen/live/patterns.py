@@ -1,0 +1,46 @@
+"""The bits of a live fill's value. `values.encode` decides them, but takes longer than a small fill."""
+
+import functools
+import math
+import struct
+from typing import Any
+
+import numpy
+
+from fillgen import values
+from fillgen.elements import ELEMENTS
+from fillgen.errors import FillError
+
+_FLOAT_CODES, _INTEGER_CODES = "efd", "bBhHiIqQ"
+_FLOATS = {float, *(numpy.dtype(code).type for code in _FLOAT_CODES)}
+_INTEGERS = {int, bool, *(numpy.dtype(code).type for code in numpy.typecodes["AllInteger"])}
+_REALS = _FLOATS | _INTEGERS
+# By the array's type and the value's. For numbers that a double holds, struct and NumPy round alike.
+_PACKERS = {
+    numpy.dtype(code).name: dict.fromkeys(kinds, struct.Struct(code).pack)
+    for codes, kinds in ((_FLOAT_CODES, _REALS), (_INTEGER_CODES, _INTEGERS))
+    for code in codes
+}
+
+
+def pattern_of(value: Any, dtype: str) -> bytes:
+    """The bits of a number, or of a NumPy array of one element."""
+    kind = type(value)
+    if dtype in _PACKERS and (pack := _PACKERS[dtype].get(kind)):
+        try:
+            if -9e15 < float(value) < 9e15:
+                return pack(value)
+        except (OverflowError, struct.error):
+            pass  # `encode` says why
+    if kind in _REALS:
+        return _remembered_pattern(value, dtype, value == 0 and math.copysign(1, value))
+    if isinstance(value, numpy.ndarray) and value.size == 1:
+        if numpy.any(getattr(value, "mask", False)):
+            raise FillError("the value is masked, so there is nothing to fill with.")
+        value = numpy.asarray(value).reshape(())
+    return values.encode(value, ELEMENTS[dtype])
+
+
+@functools.lru_cache(1024, typed=True)
+def _remembered_pattern(value: float, dtype: str, _sign_of_zero: float) -> bytes:
+    return values.encode(value, ELEMENTS[dtype])
