@@ -1,3 +1,4 @@
 from fillgen.cli import main
 
-main(prog_name="fillgen")
+if __name__ == "__main__":
+    main(prog_name="fillgen")

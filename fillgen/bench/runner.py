@@ -48,14 +48,21 @@ class Result:
 class Bench:
     """Holds the buffer that contenders fill and the one with the right result."""
 
-    def __init__(self, harness: Harness, size: int) -> None:
-        self._harness, self._size = harness, size
+    def __init__(self, harness: Harness, cases: Sequence[Case]) -> None:
+        self._harness, self._programs = harness, None
+        self._size = size = max(case.placement.buffer_bytes for case in cases)
         self._actual, self._expected = harness.allocate(size), harness.allocate(size)
         if not (self._actual and self._expected):
             raise FillError(f"cannot allocate 2 buffers of {size} bytes. Choose smaller cases with --match.")
         self._staging = numpy.empty(size, numpy.uint8)
+        if in_dace := [case for case in cases if case.dace]:
+            from fillgen.bench.through_dace import Programs
+
+            self._programs = Programs(in_dace, on_gpu=harness.settings.get("memory") != "host")
 
     def close(self) -> None:
+        if self._programs:
+            self._programs.close()
         self._harness.release(self._actual, self._size)
         self._harness.release(self._expected, self._size)
 
@@ -87,8 +94,7 @@ class Bench:
 
     def _measure_in_dace(self, case: Case, call: Call) -> Result:
         """The limit is the same fill outside DaCe. Like a DaCe program, it waits for its work."""
-        from fillgen.bench.through_dace import program_for
-
+        assert self._programs
         function = self._harness.contender(f"run_{case.spec.name}", call)
 
         def outside(times: int) -> None:
@@ -96,9 +102,8 @@ class Bench:
                 function(1)
                 self._harness.wait()
 
-        on_gpu = self._harness.settings.get("memory") != "host"
         programs = {
-            name: program_for(case, self._actual + GUARD, on_gpu, name == OURS) for name in (OURS, "DaCe")
+            name: self._programs.load(case, name == OURS, self._actual + GUARD) for name in (OURS, "DaCe")
         }
         fills, wrong = self._verified(programs, case)
         limits, wrong_limits = self._verified({"outside DaCe": outside}, case)

@@ -76,7 +76,8 @@ def command(
         cases = _matching(drawn or cases_of(each), words)
         offers = _offers(catalog, each, template, options, cases)
         click.echo(f"Compiling for {each.name} ...", err=True)
-        harness = Harness(each, list(offers.values()))
+        called = {case.spec.name for case in cases if not case.live}  # a live fill compiles its own
+        harness = Harness(each, [offer for name, offer in offers.items() if name in called])
         results = _measure(harness, [case for case in cases if case.spec.name in offers])
         if drawn:
             results.sort(key=lambda result: result.ratio or math.inf)
@@ -134,9 +135,8 @@ def _offers(
 
 
 def _measure(harness: Harness, cases: Sequence[Case]) -> list[Result]:
-    size = max(case.placement.buffer_bytes for case in cases)
     with (
-        closing(Bench(harness, size)) as bench,
+        closing(Bench(harness, cases)) as bench,
         click.progressbar(
             cases, label="Timing", file=sys.stderr, item_show_func=lambda c: c and c.name
         ) as bar,
