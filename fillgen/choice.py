@@ -34,6 +34,16 @@ def ask(template: Template, spec: Fill, options: Mapping[str, object]) -> Offer:
     return replace(offer, refusal=refusal, drawback="" if refusal else statement(offer, "drawback"))
 
 
+def ask_with_defaults(
+    template: Template, spec: Fill, options: Mapping[str, object], defaults: Mapping[str, object]
+) -> Offer:
+    """An option that the template lacks is a refusal here, not an error; such a default is left out."""
+    if missing := options.keys() - template.options.keys():
+        return Offer(spec, template, {}, f"it has no option '{min(missing)}'")
+    known = {name: value for name, value in defaults.items() if name in template.options}
+    return ask(template, spec, {**known, **options})
+
+
 def statement(offer: Offer, block: str) -> str:
     """What a template says of a spec in one of its blocks, on one line."""
     variables = {**fill_variables(offer.spec, offer.template, offer.options), "part": block}
@@ -51,9 +61,7 @@ def offers(target: Target, spec: Fill, options: Mapping[str, object]) -> list[Of
     def answer(template: Template) -> Offer:
         if template.kind != "function":
             return Offer(spec, template, {}, "it is a device function, which is chosen only by name")
-        if missing := options.keys() - template.options.keys():
-            return Offer(spec, template, {}, f"it has no option '{min(missing)}'")
-        return ask(template, spec, options)
+        return ask_with_defaults(template, spec, options, {})
 
     return sorted(map(answer, templates), key=lambda offer: offer.rank)
 

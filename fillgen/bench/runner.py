@@ -1,5 +1,6 @@
 """Checks each contender's result, then times all of them in turn."""
 
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -196,8 +197,10 @@ def _median_seconds(contenders: Sequence[Work], clock: Clock, singly: bool) -> I
 
     repeats = [calibrate(work) for work in contenders]
     samples: list[list[float]] = [[] for _ in contenders]
+    turns, draw = list(zip(contenders, repeats, samples, strict=True)), random.Random(0)
     for _ in range(_ROUNDS):
-        for work, times, taken in zip(contenders, repeats, samples, strict=True):
+        draw.shuffle(turns)  # a cache takes several fills to recover from the contender before
+        for work, times, taken in turns:
             if len(taken) >= 3 and min(taken) > _SLOW_SECONDS:
                 continue
             work(1)  # leaves caches and threads as this contender, not the last one, has them

@@ -41,7 +41,13 @@ TARGET = {
         }
     },
     "dace": {"backend": ("cpu", "cuda", "hip"), "options": {ANY: object}},
-    "live": {"memory": str, "compile": _COMMAND, "environment": {ANY: str}, "install": str},
+    "live": {
+        "memory": str,
+        "compile": _COMMAND,
+        "environment": {ANY: str},
+        "install": str,
+        "threaded_options": {ANY: object},
+    },
     "bench": {
         "build": str,
         "compile": _COMMAND,

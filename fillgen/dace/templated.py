@@ -10,7 +10,7 @@ import sympy
 from dace.codegen.common import get_gpu_backend
 
 from fillgen.catalog import Target, Template
-from fillgen.choice import Offer, ask
+from fillgen.choice import Offer, ask_with_defaults
 from fillgen.dace import code
 from fillgen.dace.constants import element_of
 from fillgen.dace.pure import rename_connectors
@@ -37,16 +37,12 @@ def backend_for(site: Site) -> str | None:
 def offer_for(site: Site, template: Template) -> Offer:
     """The template's answer, as a refusal too if it does not fit the storage or the scope."""
     own: Mapping[str, str] = getattr(site.node, "options", {})
-    reason = _wrong_scope(site, template) or _wrong_data(site)
-    if not reason and (missing := own.keys() - template.options.keys()):
-        reason = f"it has no option '{min(missing)}'"
-    if reason:
+    if reason := _wrong_scope(site, template) or _wrong_data(site):
         return Offer(Fill(), template, {}, reason)
     defaults = template.target.settings["dace"].get("options", {})
     spec, _ = _spec(site)
     answers = [
-        ask(template, spec, {name: value for name, value in options.items() if name in template.options})
-        for options in (defaults | each | dict(own) for each in _fragment_options(site, template))
+        ask_with_defaults(template, spec, own, defaults | each) for each in _fragment_options(site, template)
     ]
     return min(answers, key=lambda offer: offer.rank)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fillgen import cache
 from fillgen.catalog import Catalog
-from fillgen.choice import Offer, choose
+from fillgen.choice import Offer, ask_with_defaults, choose
 from fillgen.elements import ELEMENTS
 from fillgen.errors import FillError
 from fillgen.renderer import Unit
@@ -24,6 +24,7 @@ class Device(NamedTuple):
     target: str
     architecture: str = ""
     number: int = 0
+    threaded: bool = False  # the framework reads its arrays on all of the host's threads
 
 
 HOST = Device("cpu")
@@ -51,10 +52,13 @@ def kernel_for(
     offer = choose(catalog(), spec, None if template and "/" in template else device.target, template, {})
     if offer.template.kind != "function" or not offer.template.target.settings.get("live"):
         raise FillError(f"{offer.template.name} cannot be called on a live array.")
-    if (memory := offer.template.target.settings["live"].get("memory")) != device.target:
+    settings = offer.template.target.settings["live"]
+    if (memory := settings.get("memory")) != device.target:
         raise FillError(
             f"{offer.template.name} fills {memory} memory, and this array is in {device.target} memory."
         )
+    if device.threaded:
+        offer = ask_with_defaults(offer.template, spec, {}, settings.get("threaded_options") or {})
     return _load(offer, device.architecture, takes_ndarrays=(device, form, boxed) == (HOST, "any", False))
 
 
@@ -65,8 +69,10 @@ def catalog() -> Catalog:
 
 def _load(offer: Offer, architecture: str, takes_ndarrays: bool) -> Kernel:
     target = offer.template.target
-    settings = {key: value for key, value in target.settings["live"].items() if key != "memory"}
-    build = Build(target, "live", **settings)
+    settings = target.settings["live"]
+    build = Build(
+        target, "live", **{key: settings[key] for key in settings.keys() - {"memory", "threaded_options"}}
+    )
     build = replace(build, compile=[word.replace("{architecture}", architecture) for word in build.compile])
     variables = {
         **target_variables(target),

@@ -11,15 +11,15 @@ from fillgen import values
 from fillgen.elements import ELEMENTS
 from fillgen.errors import FillError
 
-_FLOAT_CODES, _INTEGER_CODES = "efd", "bBhHiIqQ"
-_FLOATS = {float, *(numpy.dtype(code).type for code in _FLOAT_CODES)}
+_FLOAT_FORMATS = {"float16": "e", "float32": "f", "float64": "d", "complex64": "f4x", "complex128": "d8x"}
+_INTEGER_FORMATS = {numpy.dtype(code).name: code for code in "bBhHiIqQ"}
 _INTEGERS = {int, bool, *(numpy.dtype(code).type for code in numpy.typecodes["AllInteger"])}
-_REALS = _FLOATS | _INTEGERS
+_REALS = {float, numpy.float16, numpy.float32, numpy.float64, *_INTEGERS}
 # By the array's type and the value's. For numbers that a double holds, struct and NumPy round alike.
 _PACKERS = {
-    numpy.dtype(code).name: dict.fromkeys(kinds, struct.Struct(code).pack)
-    for codes, kinds in ((_FLOAT_CODES, _REALS), (_INTEGER_CODES, _INTEGERS))
-    for code in codes
+    dtype: dict.fromkeys(kinds, struct.Struct("=" + code).pack)
+    for formats, kinds in ((_FLOAT_FORMATS, _REALS), (_INTEGER_FORMATS, _INTEGERS))
+    for dtype, code in formats.items()
 }
 
 

@@ -9,10 +9,11 @@ from torch.compiler import is_dynamo_compiling
 
 from fillgen.elements import ELEMENTS, find_element, numpy_type
 from fillgen.errors import FillError
-from fillgen.live.kernels import HOST, Device
+from fillgen.live.kernels import Device
 from fillgen.live.launch import launch
 from fillgen.live.patterns import pattern_of
 
+_HOST = Device("cpu", threaded=True)
 _TYPES = {getattr(torch, name): (name, element.size) for name, element in ELEMENTS.items()}
 _count_write = torch._C._increment_version
 _is_tracing, _dispatch_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
@@ -63,7 +64,7 @@ def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: An
                 )
             handle = stream.cuda_stream
     elif tensor.is_cpu and stream is None:
-        device, handle = HOST, 0
+        device, handle = _HOST, 0
     else:
         raise FillError(
             f"cannot fill a tensor on {tensor.device}{'' if stream is None else ' with a stream'}."

@@ -62,6 +62,23 @@ def test_field_of_an_aligned_record():
     assert records.tolist() == [(0, 1.5)] * 3
 
 
+@pytest.mark.parametrize("dtype", ["u1", "f4", "c8", "c16"])
+def test_rows_at_every_pitch_up_to_a_cache_line(dtype):
+    size, alignment = numpy.dtype(dtype).itemsize, numpy.dtype(dtype).alignment
+    draw = numpy.random.default_rng(0)
+    for pitch in range(2, 68 // size + 1):
+        for columns in range(1, pitch):
+            rows, start = draw.integers(1, 90), draw.integers(64) // alignment * alignment
+            actual, expected = numpy.full((2, 8192), 0xA5, "u1")
+            views = [
+                numpy.ndarray((rows, pitch), dtype, each, start)[:, :columns] for each in (actual, expected)
+            ]
+            value = numpy.arange(1, size + 1, dtype="u1").view(dtype)[0]
+            fillgen.fill(views[0], value)
+            views[1][...] = value
+            assert (actual == expected).all(), (rows, pitch, columns, start)
+
+
 def test_equal_values_with_other_bits_are_kept_apart():
     array = numpy.ones(1, "f4")
     assert [fillgen.fill(array, value).view("u4")[0] for value in (0.0, -0.0, 0, 0.0)] == [0, 2**31, 0, 0]

@@ -18,7 +18,7 @@ def numbers():
         yield from (sign * (edge + step) for sign in (1, -1) for step in (-1, 0, 1))
     for tie in (0.0, 2.0**-25, 3 * 2.0**-25, 1 + 2.0**-11, 65520.0, 2.0**-150, 1 + 2.0**-24, numpy.inf):
         yield from (tie, -tie, float(numpy.nextafter(tie, 0)), float(numpy.nextafter(tie, numpy.inf)))
-    yield from (True, False, numpy.nan, 10**400, numpy.uint32(0x7FA00001).view("f4"))
+    yield from (3.5e38, -1e300, True, False, numpy.nan, 10**400, numpy.uint32(0x7FA00001).view("f4"))
 
 
 def outcome(function, *arguments):
