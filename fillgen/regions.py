@@ -59,7 +59,11 @@ def boxes_of(regions: Any, shape: tuple[int | str, ...]) -> tuple[Box, ...]:
 
 def _box(region: Any, shape: tuple[int | str, ...]) -> Box:
     parts = (
-        _parse(region) if isinstance(region, str) else list(region) if isinstance(region, tuple) else [region]
+        parse_region(region)
+        if isinstance(region, str)
+        else list(region)
+        if isinstance(region, tuple)
+        else [region]
     )
     gap = next((at for at, part in enumerate(parts) if part is Ellipsis), len(parts))
     before, after = parts[:gap], parts[gap + 1 :]
@@ -85,7 +89,9 @@ def _cut(part: Any) -> Cut:
     return Cut(*(max(-_LIMIT, min(number, _LIMIT)) for number in numbers))
 
 
-def _parse(text: str) -> list[Any]:
+def parse_region(text: str) -> list[Any]:
+    """The slices, integers and ellipses that the text has."""
+
     def part(word: str) -> Any:
         ends = [int(end) if end.strip() else None for end in word.split(":")]
         return slice(*ends) if len(ends) > 1 else int(word)

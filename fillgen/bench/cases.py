@@ -9,10 +9,11 @@ from typing import Any
 from fillgen import values
 from fillgen.catalog import Target, schema
 from fillgen.elements import Element, find_element
+from fillgen.errors import FillError
 from fillgen.files import read_text
 from fillgen.layout import merge_view
 from fillgen.reference import Placement, dense_strides
-from fillgen.regions import boxes_of, halo
+from fillgen.regions import boxes_of, halo, parse_region
 from fillgen.spec import Fill
 
 GUARD = 4096  # spare bytes on each side; a page, so that the array itself starts on one
@@ -119,8 +120,9 @@ def _expand(
     value: int = 3,
     **flags: Any,
 ) -> Iterator[Case]:
-    parts = view.split(",") if view else []
-    index = tuple(slice(*(int(end) if end.strip() else None for end in part.split(":"))) for part in parts)
+    index = tuple(parse_region(view)) if view else ()
+    if not all(isinstance(part, slice) for part in index):
+        raise FillError(f"the view '{view}' of a case must be slices, such as ':2, 1:-1'.")
     for element in map(find_element, dtype):
         arrays = {str(tuple(shape)): shape} if shape else {size_text(n): (n // element.size,) for n in bytes}
         for label, extents in arrays.items():
