@@ -25,9 +25,8 @@ class Device(NamedTuple):
     architecture: str = ""
     number: int = 0
     threaded: bool = False  # the framework reads its arrays on all of the host's threads
+    ndarrays: bool = False  # its arrays are NumPy's, whose fields the library can read
 
-
-HOST = Device("cpu")
 
 # Shapes and strides. The first serves every array; a template that is named may take only the others.
 _AXES = range(MAX_RANK)
@@ -59,7 +58,7 @@ def kernel_for(
         )
     if device.threaded:
         offer = ask_with_defaults(offer.template, spec, {}, settings.get("threaded_options") or {})
-    return _load(offer, device.architecture, takes_ndarrays=(device, form, boxed) == (HOST, "any", False))
+    return _load(offer, device.architecture, takes_ndarrays=device.ndarrays and form == "any" and not boxed)
 
 
 @functools.cache

@@ -10,10 +10,11 @@ import numpy
 
 from fillgen.elements import ELEMENTS, numpy_type
 from fillgen.errors import FillError
-from fillgen.live.kernels import HOST, kernel_for
+from fillgen.live.kernels import Device, kernel_for
 from fillgen.live.launch import launch
 from fillgen.live.patterns import pattern_of
 
+_HOST = Device("cpu", ndarrays=True)
 # `array.ctypes.data` takes a microsecond. In NumPy's C interface, the pointer follows the object's header.
 _DATA_OFFSET = object.__basicsize__
 _pointer_at = ctypes.c_size_t.from_address
@@ -43,13 +44,13 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
     if not array.flags.writeable:
         raise FillError("cannot fill the array: it is read-only.")
     address = _pointer_at(fields).value
-    launch(HOST, 0, dtype, address, array.shape, array.strides, 1, pattern, regions, template)
+    launch(_HOST, 0, dtype, address, array.shape, array.strides, 1, pattern, regions, template)
 
 
 @functools.cache
 def _small_filler(dtype: str) -> Callable[[bytes], int]:
     """Unlike the library's other calls, this one keeps the GIL."""
-    return ctypes.PyDLL(kernel_for(HOST, dtype, "any", False, False, None)._name).fill_small_ndarray
+    return ctypes.PyDLL(kernel_for(_HOST, dtype, "any", False, False, None)._name).fill_small_ndarray
 
 
 @functools.cache
