@@ -90,6 +90,13 @@ def test_inline_form_in_two_files_and_twice_in_one(cli, write, tmp_path):
     assert subprocess.check_output(tmp_path / "a", text=True) == OUTPUT
 
 
+def test_inline_form_beside_a_small_array_gives_no_warning(cli, write, tmp_path):
+    cli("render", "--target", "cpu", "--inline", "-o", tmp_path / "fill.h")
+    code = '#include "fill.h"\nfloat first(int64_t n) { float a[10] = {}; fill(a, n, 1); return a[0]; }\n'
+    flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-c"]
+    subprocess.run(["g++", *flags, write("use.cpp", code)], cwd=tmp_path, check=True)
+
+
 @pytest.mark.parametrize("target", ["cuda", "hip"])
 def test_gpu_header_serves_c_and_agrees_with_its_source(target, cli, write, tmp_path, need_build):
     build = need_build(target, "compiler")

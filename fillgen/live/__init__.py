@@ -4,16 +4,21 @@ Small fills are all call overhead, so the path that a warm call takes is kept fl
 """
 
 import importlib
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fillgen.errors import FillError, quoted
+from fillgen.live.forks import stop_openmp_threads
 
 Array = TypeVar("Array")
 
 # By the package that an array's type comes from, so that no framework is imported unasked.
 _ADAPTERS = {"numpy": "numpy_arrays", "torch": "torch_tensors", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
 _fillers: dict[type, Callable[..., None]] = {}
+
+if hasattr(os, "register_at_fork"):  # now, since the first fill may come only in the child
+    os.register_at_fork(before=stop_openmp_threads)
 
 
 def fill(

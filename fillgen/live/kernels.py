@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import os
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -84,7 +83,5 @@ def _load(offer: Offer, architecture: str, takes_ndarrays: bool) -> Kernel:
         library = ctypes.CDLL(str(path))
     except OSError as error:
         raise FillError(f"cannot load the compiled fill: {error}") from None
-    if hasattr(library, "before_fork"):
-        os.register_at_fork(before=library.before_fork)
     library.fill_live.restype = ctypes.c_char_p
     return library

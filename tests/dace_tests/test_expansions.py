@@ -19,7 +19,7 @@ from fillgen import FillError
 from fillgen.dace import FillNode
 from fillgen.elements import ELEMENTS
 
-N, M, STEP = (dace.symbol(name) for name in ("N", "M", "STEP"))
+N, M = dace.symbol("N"), dace.symbol("M")
 PAYLOAD = numpy.uint32(0x7FC00123).view("f4")
 
 # The type, the subset in DaCe and in NumPy, the value, and what it must become.

@@ -1,6 +1,8 @@
 """`fillgen.fill` on host memory: what it refuses, odd arrays, threads and forks."""
 
 import multiprocessing
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,6 +151,22 @@ def test_forked_worker_after_its_parent_has_filled():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(large_fill, [2]).get(timeout=60)
     assert large_fill(3)
+
+
+FORK_AFTER_PYTORCH = """
+import multiprocessing, torch, fillgen
+def filled():
+    return set(fillgen.fill(torch.empty(2**16), 2).tolist())
+torch.set_num_threads(2)
+torch.ones(2**20).sum()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(filled).get(timeout=60) == {2}
+"""
+
+
+def test_forked_worker_after_only_pytorch_has_used_threads(need_module):
+    need_module("torch")
+    subprocess.run([sys.executable, "-c", FORK_AFTER_PYTORCH], check=True)
 
 
 @pytest.mark.filterwarnings("ignore")
