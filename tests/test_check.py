@@ -49,8 +49,8 @@ FAULTS = {
         "was not written",
     ),
     "write into a gap": (
-        "cpu/openmp gcc cpu/_strided.j2",
-        ("<< row_bytes) - 1", "<< (row_bytes + 1)) - 1"),
+        "cpu/openmp gcc cpu/_rows.j2",
+        ("<< view.row_bytes) - 1", "<< (view.row_bytes + 1)) - 1"),
         "outside the view",
     ),
     "swapped pattern": (
