@@ -46,6 +46,7 @@ class Function:
     declarations: str
     comment: str
     linkage: str
+    attributes: str  # for the compiler, and not for callers
     signature: str
     body: str
     unused: tuple[str, ...]  # arguments that the body has no use for
@@ -119,6 +120,7 @@ def _function(offer: Offer) -> Function:
         declarations=part("declarations"),
         comment=part("comment"),
         linkage=linkage,
+        attributes=part("attributes").strip(),
         signature=signature,
         body=body,
         unused=tuple(name for name in parameters if name not in used),
