@@ -70,7 +70,7 @@ def numpy_type(element: Element) -> "numpy.dtype[Any]":
     import numpy
 
     if not hasattr(numpy, element.name):
-        # Teaches NumPy the name. Only here, since it takes longer to import than all else together.
+        # Teaches NumPy the name. Only here, since few fills need it.
         import ml_dtypes  # noqa: F401
     return numpy.dtype(element.name)
 
