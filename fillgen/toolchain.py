@@ -96,7 +96,8 @@ class Build:
             for dtype, native in (self.target.settings.get("types") or {}).items()
             if native and "name" in native
         ]
-        return self.target.sandbox.render(self.model, {**target_variables(self.target), "types": types})
+        variables = {**target_variables(self.target), "types": types, "options": dict(self.options)}
+        return self.target.sandbox.render(self.model, variables)
 
 
 def builds_of(target: Target) -> dict[str, Build]:

@@ -8,6 +8,8 @@ import pytest
 
 import fillgen
 from fillgen import Fill, FillError
+from fillgen.catalog import Catalog
+from fillgen.toolchain import builds_of
 
 BASE = '{% extends "_base.j2" %}\n'
 TARGET = 'format = 1\nextends = "cpu"\n'
@@ -47,6 +49,13 @@ def test_additions_to_a_target_do_not_reach_its_dialects(write, tmp_path):
     assert ["only_nvidia" in source for source in sources] == [True, False]
 
 
+def test_removing_a_build_spares_those_that_extend_it(write, tmp_path):
+    write("ascend/target.toml", "format = 1\nbuilds.910B = false")
+    before, after = (builds_of(Catalog(folders).target("ascend")) for folders in ([], [tmp_path]))
+    assert list(after) == ["A3", "310P", "950"]
+    assert (after["310P"].compile, after["310P"].options) == (before["910B"].compile, {"chip": "310P"})
+
+
 @pytest.mark.parametrize(
     ("file", "text", "message"),
     [
@@ -55,6 +64,11 @@ def test_additions_to_a_target_do_not_reach_its_dialects(write, tmp_path):
             "target.toml",
             TARGET + "[builds.x]\n\ncompile = 3",
             "target.toml:5: builds.x.compile must be an array",
+        ),
+        (
+            "target.toml",
+            TARGET + '[builds.x]\nextends = "y"\n[builds.y]',
+            "target.toml:4: 'y' is not an earlier build",
         ),
         ("target.toml", "\nformat = 2\nnovelty = 1", "target.toml:1: this file has format 2"),
         ("target.toml", 'extends = "cpu"', "target.toml:1: the format version is missing"),

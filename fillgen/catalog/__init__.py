@@ -75,7 +75,7 @@ class Catalog:
         files = [file for folder in reversed(folders) if (file := folder / "target.toml").is_file()]
         if not files:
             raise FillError(f"{folders[-1]} needs a target.toml, since no other folder defines '{name}'.")
-        layers = {file: schema.load(read_text(file), file, schema.TARGET) for file in files}
+        layers = {file: _read_settings(file) for file in files}
         settings: dict[str, Any] = {}
         inherited: list[Path] = []
         for file, layer in layers.items():
@@ -93,3 +93,20 @@ class Catalog:
         for layer in layers.values():
             settings = schema.overlay(settings, layer)
         return settings, folders + inherited
+
+
+def _read_settings(file: Path) -> dict[str, Any]:
+    """A build extends one of its own file, so that another folder can change or remove either alone."""
+    text = read_text(file)
+    settings = schema.load(text, file, schema.TARGET)
+    earlier: dict[str, Any] = {}
+    for name, build in (settings.get("builds") or {}).items():
+        if build is False:
+            continue
+        if (parent := build.pop("extends", None)) is not None:
+            if parent not in earlier:
+                line = schema.line_of(text, ("builds", name, "extends"))
+                raise FillError(f"{file}:{line}: '{parent}' is not an earlier build of this file.")
+            settings["builds"][name] = schema.overlay(earlier[parent], build)
+        earlier[name] = settings["builds"][name]
+    return settings

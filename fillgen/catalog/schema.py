@@ -28,6 +28,7 @@ TARGET = {
     "options": _OPTIONS,
     "builds": {
         ANY: {
+            "extends": str,
             "runs_on": ("hardware", "emulator", "model", "nothing"),
             "compile": _COMMAND,
             "launch": _COMMAND,
