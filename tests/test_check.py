@@ -50,7 +50,7 @@ FAULTS = {
     ),
     "write into a gap": (
         "cpu/openmp gcc cpu/_rows.j2",
-        ("<< view.row_bytes) - 1", "<< (view.row_bytes + 1)) - 1"),
+        ("row_bytes = view.row_bytes;", "row_bytes = view.row_bytes + kElementBytes;"),
         "outside the view",
     ),
     "swapped pattern": (
