@@ -19,19 +19,16 @@ EVERY_BUILD = [
     for build in builds_of(target).values()
     if build.checks(template)
 ]
+PAST_32_BITS = [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu")]
 
 
 @pytest.mark.parametrize(("template", "build"), EVERY_BUILD)
-def test_template_conforms(template, build, cli, need_build):
+def test_template_conforms(template, build, cli, need_build, monkeypatch):
     need_build(template.partition("/")[0], build)
-    result = cli("check", "--template", template, "--build", build)
-    assert result.exit_code == 0, result.output
-
-
-@pytest.mark.parametrize(("template", "build"), [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu")])
-def test_sizes_past_32_bits(template, build, cli, need_build):
-    need_build(template.partition("/")[0], build)
-    result = cli("check", "--template", template, "--build", build, "--large")
+    large = ["--large"] if (template, build) in PAST_32_BITS else []
+    if large:
+        monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # or page faults take half the time
+    result = cli("check", "--template", template, "--build", build, *large)
     assert result.exit_code == 0, result.output
 
 
@@ -42,9 +39,14 @@ def test_hip_output_on_an_nvidia_gpu(cli, need_build):
     assert result.exit_code == 0, result.output
 
 
+# The part of cuda/kernel's sweep that compiles quickly.
+DENSE_ONLY = """
+    {% extends "kernel.j2" %}
+    {% block refusal %}{% if not layout.dense %}it serves dense arrays{% endif %}{% endblock %}
+"""
 FAULTS = {
     "tail one short": (
-        "cuda/kernel model cuda/_dense.j2",
+        "cuda/dense model cuda/_dense.j2",
         ("thread < tail / kWord", "thread + 1 < tail / kWord"),
         "was not written",
     ),
@@ -54,7 +56,7 @@ FAULTS = {
         "outside the view",
     ),
     "swapped pattern": (
-        "cuda/kernel model cuda/_pattern.j2",
+        "cuda/dense model cuda/_pattern.j2",
         ("% sizeof(Bits) != 0", "% sizeof(Bits) == 0"),
         "should be 0x.., but is 0x",
     ),
@@ -74,12 +76,12 @@ FAULTS = {
         "default stream",
     ),
     "empty launch": (
-        "cuda/kernel model cuda/_dense.j2",
+        "cuda/dense model cuda/_dense.j2",
         ("count, 1) : 1;", "count, 1) : 0;"),
         "invalid launch configuration",
     ),
     "misaligned vector store": (
-        "cuda/kernel model cuda/_dense.j2",
+        "cuda/dense model cuda/_dense.j2",
         ("(16 - past(start, 16)) % 16", "0"),
         "misaligned address",
     ),
@@ -87,11 +89,12 @@ FAULTS = {
 
 
 @pytest.mark.parametrize(("where", "edit", "symptom"), FAULTS.values(), ids=FAULTS)
-def test_broken_template_fails_with_a_case_that_reproduces(where, edit, symptom, cli, tmp_path):
+def test_broken_template_fails_with_a_case_that_reproduces(where, edit, symptom, cli, write, tmp_path):
     template, build, file = where.split()
     broken = shutil.copytree(BUILT_IN / Path(file).parent, tmp_path / Path(file).parent) / Path(file).name
     assert edit[0] in broken.read_text()
     broken.write_text(broken.read_text().replace(*edit))
+    write("cuda/dense.j2", DENSE_ONLY)
 
     result = cli("check", "--template-dir", tmp_path, "--template", template, "--build", build)
     assert result.exit_code == 1

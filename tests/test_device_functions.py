@@ -1,6 +1,5 @@
 """What `check` cannot see of cooperative fills, fragments and SYCL events."""
 
-import itertools
 import re
 import subprocess
 
@@ -53,7 +52,8 @@ def test_rocwmma_form():
     assert "cuda" not in source
 
 
-@pytest.mark.parametrize(("target", "dtype"), itertools.product(["cuda", "hip", "sycl"], list(ELEMENTS)[::5]))
+@pytest.mark.parametrize("target", ["cuda", "hip", "sycl"])
+@pytest.mark.parametrize("dtype", list(ELEMENTS)[::5])
 def test_device_functions_are_never_chosen_unasked(target, dtype):
     assert not re.search("fragment|Group", fillgen.render(Fill(dtype), target))
 
