@@ -35,6 +35,12 @@ def test_search_order_and_shadows(cli, write, tmp_path, monkeypatch):
     assert [loop["path"], *loop["shadows"][:2]] == list(map(str, files))
 
 
+def test_edited_template_counts_from_the_next_render(write, tmp_path):
+    for word in ("first", "other", "first"):
+        write("cpu/loop.j2", marked(word))
+        assert f"// {word} Sets" in fillgen.render(Fill(), template="cpu/loop", template_dirs=tmp_path)
+
+
 def test_current_folder_is_never_searched(write, tmp_path, monkeypatch):
     for folder in ("cpu", "templates/cpu"):
         write(f"{folder}/loop.j2", marked("intruder"))

@@ -8,11 +8,29 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from fillgen.errors import FillError, near_miss
 from fillgen.files import read_text
+
+
+class _CompiledFiles(jinja2.BytecodeCache):
+    """Compiling a file takes far longer than rendering it, so all sandboxes share each file's latest code."""
+
+    def __init__(self) -> None:
+        self._buckets: dict[str, Bucket] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if (known := self._buckets.get(bucket.key)) and known.checksum == bucket.checksum:
+            bucket.code = known.code
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._buckets[bucket.key] = bucket
+
+
+_COMPILED = _CompiledFiles()
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -27,6 +45,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             keep_trailing_newline=True,
             auto_reload=False,
             cache_size=-1,
+            bytecode_cache=_COMPILED,
             optimized=False,  # folding constants costs more than a render saves
         )
         self._roots = roots
