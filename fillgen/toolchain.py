@@ -96,13 +96,12 @@ class Build:
             for dtype, native in (self.target.settings.get("types") or {}).items()
             if native and "name" in native
         ]
-        variables = {**target_variables(self.target), "types": types, "options": dict(self.options)}
-        return self.target.sandbox.render(self.model, variables)
+        return self.target.sandbox.render(self.model, {**target_variables(self.target), "types": types})
 
 
 def builds_of(target: Target) -> dict[str, Build]:
     tables: dict[str, Any] = target.settings.get("builds") or {}
-    builds = {name: Build(target, name, **table) for name, table in tables.items() if table is not False}
+    builds = {name: _build(target, name, table) for name, table in tables.items() if table is not False}
     for build in builds.values():
         if not {"{source}", "{output}"} <= {*build.compile}:
             raise FillError(
@@ -110,3 +109,10 @@ def builds_of(target: Target) -> dict[str, Build]:
                 "the words {source} and {output}."
             )
     return builds
+
+
+def _build(target: Target, name: str, table: dict[str, Any]) -> Build:
+    keys = {key: value for key, value in table.items() if value is not False}
+    places = {"{flags}": keys.pop("flags", ())}
+    command = [word for item in keys.pop("compile", ()) for word in places.get(item, [item])]
+    return Build(target, name, compile=command, **keys)

@@ -57,9 +57,17 @@ def test_additions_to_a_target_do_not_reach_its_dialects(write, tmp_path):
 
 def test_removing_a_build_spares_those_that_extend_it(write, tmp_path):
     write("ascend/target.toml", "format = 1\nbuilds.910B = false")
-    before, after = (builds_of(Catalog(folders).target("ascend")) for folders in ([], [tmp_path]))
-    assert list(after) == ["A3", "310P", "950"]
-    assert (after["310P"].compile, after["310P"].options) == (before["910B"].compile, {"chip": "310P"})
+    builds = builds_of(Catalog([tmp_path]).target("ascend"))
+    assert list(builds) == ["A3", "310P", "950"]
+    assert builds["310P"].compile[:2] == ["g++", "-D__NPU_ARCH__=2002"]
+
+
+def test_build_that_extends_another_can_remove_a_table(write, tmp_path):
+    first = '[builds.a]\ncompile = ["cc", "{source}", "{output}"]\nenvironment.A = "1"\n'
+    heirs = "".join(f'[builds.{name}]\nextends = "a"\nenvironment = false\n' for name in ("gcc", "new"))
+    write("acme/target.toml", TARGET + first + heirs)
+    builds = builds_of(Catalog([tmp_path]).target("acme"))
+    assert [builds[name].environment for name in ("a", "gcc", "new")] == [{"A": "1"}, {}, {}]
 
 
 @pytest.mark.parametrize(

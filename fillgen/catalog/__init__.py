@@ -107,6 +107,6 @@ def _read_settings(file: Path) -> dict[str, Any]:
             if parent not in earlier:
                 line = schema.line_of(text, ("builds", name, "extends"))
                 raise FillError(f"{file}:{line}: '{parent}' is not an earlier build of this file.")
-            settings["builds"][name] = schema.overlay(earlier[parent], build)
+            settings["builds"][name] = earlier[parent] | build
         earlier[name] = settings["builds"][name]
     return settings

@@ -31,6 +31,7 @@ TARGET = {
             "extends": str,
             "runs_on": ("hardware", "emulator", "model", "nothing"),
             "compile": _COMMAND,
+            "flags": _COMMAND,
             "launch": _COMMAND,
             "probe": _COMMAND,
             "environment": {ANY: str},
