@@ -58,13 +58,10 @@ def boxes_of(regions: Any, shape: tuple[int | str, ...]) -> tuple[Box, ...]:
 
 
 def _box(region: Any, shape: tuple[int | str, ...]) -> Box:
-    parts = (
-        parse_region(region)
-        if isinstance(region, str)
-        else list(region)
-        if isinstance(region, tuple)
-        else [region]
-    )
+    if isinstance(region, str):
+        parts = parse_region(region)
+    else:
+        parts = list(region) if isinstance(region, tuple) else [region]
     gap = next((at for at, part in enumerate(parts) if part is Ellipsis), len(parts))
     before, after = parts[:gap], parts[gap + 1 :]
     if len(before) + len(after) > len(shape):

@@ -73,7 +73,7 @@ class Build:
         """Runs the build's compile command, or another, and returns what it made."""
         output = source.with_suffix(".o")
         places = {"{source}": [source.name], "{output}": [output.name], "{objects}": list(map(str, objects))}
-        words = [word for item in command or self.compile for word in places.get(item, [item])]
+        words = _substituted(command or self.compile, places)
         result = self._execute(words, source.parent)
         if result.returncode:
             raise CompileError(f"`{shlex.join(words)}` failed:\n{result.stdout[:4000].rstrip()}")
@@ -113,6 +113,9 @@ def builds_of(target: Target) -> dict[str, Build]:
 
 def _build(target: Target, name: str, table: dict[str, Any]) -> Build:
     keys = {key: value for key, value in table.items() if value is not False}
-    places = {"{flags}": keys.pop("flags", ())}
-    command = [word for item in keys.pop("compile", ()) for word in places.get(item, [item])]
+    command = _substituted(keys.pop("compile", ()), {"{flags}": keys.pop("flags", ())})
     return Build(target, name, compile=command, **keys)
+
+
+def _substituted(command: Sequence[str], places: Mapping[str, Sequence[str]]) -> list[str]:
+    return [word for item in command for word in places.get(item, [item])]
