@@ -134,6 +134,15 @@ def test_new_target_passes_check(parent, build, cli, tmp_path, need_build):
     assert result.exit_code == 0, result.output
 
 
+@pytest.mark.parametrize(("parent", "build"), [("sycl", "dpcpp"), ("ipu", "model"), ("ascend", "910B")])
+def test_new_target_from_a_slow_parent_passes_one_case(parent, build, cli, tmp_path, need_build):
+    need_build(parent, build)
+    assert cli("new", "acme", "--from", parent, "--dir", tmp_path).exit_code == 0
+    words = ["--template", "acme/fast", "--build", build, "--case", "20"]
+    result = cli("check", "--template-dir", tmp_path, *words)
+    assert "1 passed" in result.stdout, result.output
+
+
 def test_new_target_can_be_timed(cli, tmp_path):
     cli("new", "acme", "--from", "cpu", "--dir", tmp_path)
     result = cli("bench", "--template-dir", tmp_path, "--target", "acme", "--match", "float16 4 KiB")
