@@ -31,6 +31,7 @@ BAD_INPUT = [
     ("render --target cuda --option blok=128", "Did you mean 'block'"),
     ("render --target cuda --option block=100", "128, 256"),
     ("render --target cpu --option thread_bytes=1;", "must be an integer"),
+    ("render --target cpu --option thread_bytes=9223372036854775808", "64 signed bits"),
     ("render --target cuda --region 1:2,3:4", "more axes"),
     ("render --target cuda --region 1-2", "not a list of slices"),
     ("render --target cuda --region ::0", "cannot be part of a region"),

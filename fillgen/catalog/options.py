@@ -44,7 +44,8 @@ class Option:
                 return number
         except ValueError:
             pass
-        raise FillError(f"the option {self.name} is {quoted(given)}, but must be {self.domain}.")
+        width = "" if self.min != Option.min and self.max != Option.max else ", in 64 signed bits"
+        raise FillError(f"the option {self.name} is {quoted(given)}, but must be {self.domain}{width}.")
 
     @property
     def domain(self) -> str:
