@@ -126,20 +126,25 @@ def test_folder_saved_on_windows_reads_the_same(cli, tmp_path):
     assert fillgen.render(Fill(), "acme", template_dirs=[tmp_path]) == clean
 
 
-@pytest.mark.parametrize(("parent", "build"), [("cuda", "model"), ("cuda", "compiler"), ("hip", "model")])
-def test_new_target_passes_check(parent, build, cli, tmp_path, need_build):
+ONE_CASE = ["--case", "20"]  # where the whole sweep would take too long
+
+
+@pytest.mark.parametrize(
+    ("parent", "build", "cases"),
+    [
+        ("cuda", "model", []),
+        ("cuda", "compiler", []),
+        ("hip", "model", []),
+        ("sycl", "dpcpp", ONE_CASE),
+        ("ipu", "model", ONE_CASE),
+        ("ascend", "910B", ONE_CASE),
+    ],
+)
+def test_new_target_passes_check(parent, build, cases, cli, tmp_path, need_build):
     need_build(parent, build)
     assert cli("new", "acme", "--from", parent, "--dir", tmp_path).exit_code == 0
-    result = cli("check", "--template-dir", tmp_path, "--template", "acme/fast", "--build", build)
+    result = cli("check", "--template-dir", tmp_path, "--template", "acme/fast", "--build", build, *cases)
     assert result.exit_code == 0, result.output
-
-
-@pytest.mark.parametrize(("parent", "build"), [("sycl", "dpcpp"), ("ipu", "model"), ("ascend", "910B")])
-def test_new_target_from_a_slow_parent_passes_one_case(parent, build, cli, tmp_path, need_build):
-    need_build(parent, build)
-    assert cli("new", "acme", "--from", parent, "--dir", tmp_path).exit_code == 0
-    words = ["--template", "acme/fast", "--build", build, "--case", "20"]
-    result = cli("check", "--template-dir", tmp_path, *words)
     assert "1 passed" in result.stdout, result.output
 
 
