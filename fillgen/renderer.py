@@ -68,6 +68,16 @@ class Unit:
     def inline(self, origin: str = "") -> str:
         return self._frame("source", origin=origin, linkage="static inline", guard=self._guard(self.source()))
 
+    def prerequisites(self) -> list[str]:
+        """The includes and the helpers, apart, for a file in which other units may have put them already."""
+        helpers = self._variables()["helpers"].items()
+        guarded = (self._frame("helpers", namespace=name, code=code) for name, code in helpers)
+        return [*self._variables()["includes"], *guarded]
+
+    def definitions(self, linkage: str) -> str:
+        """What `source` has after its prerequisites."""
+        return self._frame("definitions", linkage=linkage).strip()
+
     def header(self, origin: str = "") -> str:
         for offer, function in zip(self._offers, self.functions, strict=True):
             if function.header_only:
@@ -80,15 +90,20 @@ class Unit:
         return f"FILLGEN_{digest(content).upper()}_H"
 
     def _frame(self, name: str, **variables: Any) -> str:
-        target, functions = self._offers[0].template.target, self.functions
+        target = self._offers[0].template.target
+        return target.sandbox.render(
+            f"_core/{name}.j2", target_variables(target) | self._variables() | variables
+        )
+
+    def _variables(self) -> dict[str, Any]:
+        functions = self.functions
         interface = _once(function.interface_includes for function in functions)
-        variables |= {
+        return {
             "functions": functions,
             "interface_includes": interface,
             "includes": _once([interface, *(function.includes for function in functions)]),
             "helpers": {function.namespace: function.helpers for function in functions if function.helpers},
         }
-        return target.sandbox.render(f"_core/{name}.j2", target_variables(target) | variables)
 
 
 def digest(text: str) -> str:

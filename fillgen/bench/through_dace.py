@@ -87,8 +87,6 @@ def _build(case: Case, on_gpu: bool, enabled: bool, folder: str) -> None:
         sdfg = dace.program(function).to_sdfg()
         if case.dace == "auto_optimize":
             auto_optimize(sdfg, dace.DeviceType.GPU if on_gpu else dace.DeviceType.CPU)
-        elif enabled:
-            fillgen.dace.lift_fills(sdfg)
         sdfg.build_folder = folder
         sdfg.compile(return_program_handle=False)
 

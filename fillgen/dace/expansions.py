@@ -7,17 +7,16 @@ from typing import Any
 
 import dace
 from dace.libraries.standard.nodes.fill import FillLibraryNode
+from dace.sdfg.utils import change_edge_dest, change_edge_src
 from dace.transformation import ExpandTransformation
 
 from fillgen.catalog import Catalog, Folders
 from fillgen.catalog.search_path import BUILT_IN
 from fillgen.choice import Offer
-from fillgen.dace import pure, templated
+from fillgen.dace import claims, maps, pure, templated
 from fillgen.dace.node import FillNode
 from fillgen.dace.site import Site
 from fillgen.errors import FillError
-
-AUTOMATIC = "fillgen"  # on both nodes; DaCe's Reduce has an "auto" too, so priority lists need this name
 
 _folders: list[Any] = []
 _catalog: Catalog
@@ -34,15 +33,31 @@ def register_templates(template_dirs: Folders = ()) -> None:
             _register(template.name, _named(template.name), FillNode, FillLibraryNode)
 
 
-def is_ours(node: dace.nodes.Node) -> bool:
-    """Whether the node is set to an implementation of fillgen's, or is one whose default is."""
-    if not isinstance(node, FillNode | FillLibraryNode):
-        return False
-    expansion = node.implementations.get(node.implementation or node.default_implementation)
-    return getattr(expansion, "__module__", None) == __name__
+def replace_with_best_call(site: Site) -> None:
+    """Expands the node to its best template, without a step in DaCe's history."""
+    offer = _best_offer(site)
+    assert offer, "the built-in templates serve every fill that is claimed"
+    tasklet = templated.expand(site, offer)
+    tasklet.instrument = site.node.instrument
+    site.state.add_node(tasklet)
+    change_edge_dest(site.state, site.node, tasklet)
+    change_edge_src(site.state, site.node, tasklet)
+    site.state.remove_node(site.node)
+
+
+class _ExpandAutomatically(ExpandTransformation):
+    """Leaves the fill's map, for `claiming.py` to replace once the program has its final form."""
+
+    def apply(self, state: dace.SDFGState, sdfg: dace.SDFG, *args: Any, **kwargs: Any) -> None:
+        site = Site(state.node(self.subgraph[type(self)._match_node]), state)
+        if site.has_map and site.leaves_choice_open:
+            maps.replace_with_map(site, claims.AUTOMATIC_LABEL)
+        else:
+            super().apply(state, sdfg, *args, **kwargs)
 
 
 def _automatic(site: Site) -> Any:
+    """For the fills that no map can stand for."""
     # DaCe keeps scalars and small arrays in registers, which a call would prevent.
     tiny = not site.on_gpu and (site.array.storage == dace.StorageType.Register or not site.view[0])
     offer = None if tiny else _best_offer(site)
@@ -54,7 +69,7 @@ def _automatic(site: Site) -> Any:
 
 
 def _pure(site: Site) -> Any:
-    # No map can index a fragment, and `auto_optimize` forces `pure` on all that stands inside a kernel.
+    # No map can index a fragment.
     return _automatic(site) if site.fragment_use else pure.expand(site)
 
 
@@ -91,10 +106,11 @@ def _register(name: str, expand: Callable[[Site], Any], *node_types: Any) -> Non
             title = f"Expand{node_type.__name__}_{re.sub(r'[/-]', '_', name)}"
             expansion = staticmethod(lambda node, state, _sdfg: expand(Site(node, state)))
             members = {"expansion": expansion, "environments": [], "__module__": __name__}
-            globals()[title] = type(title, (ExpandTransformation,), members)
+            base = _ExpandAutomatically if expand is _automatic else ExpandTransformation
+            globals()[title] = type(title, (base,), members)
             dace.library.register_expansion(node_type, name)(globals()[title])
 
 
 _register("pure", _pure, FillNode)
 _register("auto", _automatic, FillNode)
-_register(AUTOMATIC, _automatic, FillNode, FillLibraryNode)
+_register("fillgen", _automatic, FillNode, FillLibraryNode)

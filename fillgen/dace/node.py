@@ -10,6 +10,7 @@ import sympy
 from dace import properties
 
 from fillgen.catalog.options import option_text
+from fillgen.dace.passes import wrap_passes
 from fillgen.dace.site import Site
 from fillgen.errors import FillError, quoted
 
@@ -25,6 +26,7 @@ class FillNode(dace.nodes.LibraryNode):
     implementations: ClassVar[dict[str, Any]] = {}
     default_implementation = "auto"
     bridges_storage = True  # a host value may fill device memory
+    is_fill_node = True  # for `passes.py`, which cannot import this class
 
     OUTPUT_CONNECTOR_NAME = "out"
     VALUE_CONNECTOR_NAME = "value"
@@ -33,6 +35,15 @@ class FillNode(dace.nodes.LibraryNode):
     constant = properties.Property(dtype=str, allow_none=True, default=None, desc="A number, as TYPE:HEX")
     expression = properties.SymbolicProperty(allow_none=True, default=None, desc="A symbolic value")
     options = properties.DictProperty(key_type=str, value_type=str, default={}, desc="Template options")
+    # DaCe finds a program's arguments in a map's range, but not in the extents of a library node's memlet.
+    extents = properties.SymbolicProperty(
+        allow_none=True, default=None, desc="The symbols of its extents, added up"
+    )
+
+    def __new__(cls, *_: Any, **__: Any) -> "FillNode":
+        wrap_passes()  # here, since a node that is loaded from a file skips __init__
+        node: FillNode = super().__new__(cls)
+        return node
 
     def __init__(
         self, name: str, value: Any = 0, options: Mapping[str, object] | None = None, **kwargs: Any
@@ -62,6 +73,19 @@ class FillNode(dace.nodes.LibraryNode):
             self.constant, self.expression = f"{scalar.dtype.name}:{scalar.tobytes().hex()}", None
         else:
             raise FillError(f"a FillNode's value is a number or a symbolic expression, not {quoted(value)}.")
+
+    def write_to(
+        self, state: dace.SDFGState, to: dace.nodes.Node, connector: str | None, box: dace.Memlet
+    ) -> None:
+        symbols = {symbol for axis in box.subset for bound in axis for symbol in bound.free_symbols}
+        self.extents = sympy.Add(*symbols) if symbols else None
+        state.add_edge(self, self.OUTPUT_CONNECTOR_NAME, to, connector, box)
+
+    def read_from(
+        self, state: dace.SDFGState, source: dace.nodes.Node, connector: str | None, element: dace.Memlet
+    ) -> None:
+        self.add_in_connector(self.VALUE_CONNECTOR_NAME)
+        state.add_edge(source, connector, self, self.VALUE_CONNECTOR_NAME, element)
 
     def validate(self, sdfg: dace.SDFG, state: dace.SDFGState) -> None:
         if Site(self, state).input:

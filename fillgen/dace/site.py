@@ -19,6 +19,7 @@ HOST_STORAGE = (
     StorageType.CPU_Pinned,
     StorageType.CPU_ThreadLocal,
 )
+GPU_MEMORY = (StorageType.GPU_Shared, StorageType.GPU_Global)
 # DaCe has none of its own. These are the names that its sample of a tensor-core code generator registers.
 _FRAGMENT_STORAGE = {
     "TensorCore_A": "matrix_a",
@@ -30,11 +31,14 @@ _FRAGMENT_STORAGE = {
 class Site:
     """Reads a FillNode or DaCe's own FillLibraryNode, and raises if it is wired wrongly.
 
-    The value comes from exactly one of `source`, `expression` and `pattern`.
+    The value comes from exactly one of `source`, `expression` and `pattern`, unless `repeats_first` says
+    that the first element of the view already holds it.
     """
 
-    def __init__(self, node: dace.nodes.LibraryNode, state: dace.SDFGState) -> None:
-        self.node, self.state, self.sdfg = node, state, state.sdfg
+    def __init__(
+        self, node: dace.nodes.LibraryNode, state: dace.SDFGState, repeats_first: bool = False
+    ) -> None:
+        self.node, self.state, self.sdfg, self.repeats_first = node, state, state.sdfg, repeats_first
         outputs = [edge for edge in state.out_edges(node) if not edge.data.is_empty()]
         inputs = [edge for edge in state.in_edges(node) if not edge.data.is_empty()]
         if [edge.src_conn for edge in outputs] != [node.OUTPUT_CONNECTOR_NAME]:
@@ -54,17 +58,42 @@ class Site:
 
         # An expression is converted as C++ does, even once its symbols have been replaced by numbers.
         expression = getattr(node, "expression", None)
-        value = None if self.input else node.value if expression is None else expression
+        value = None if self.input or repeats_first else node.value if expression is None else expression
         self.expression = value if isinstance(value, sympy.Expr) else None
         try:
-            self.pattern = (
-                None if self.input or self.expression is not None else pattern_of(value, self.array.dtype)
-            )
+            is_constant = value is not None and self.expression is None
+            self.pattern = pattern_of(value, self.array.dtype) if is_constant else None
         except FillError as error:
             raise self.error(str(error)) from None
 
     def error(self, message: str) -> FillError:
         return FillError(f"the fill '{self.node.label}': {message}")
+
+    def rename_connectors(self, out: str, value: str) -> None:
+        """Gives the node the connectors of its expansion, which then takes over its edges."""
+        self.node.out_connectors, self.output.src_conn = {out: None}, out
+        self.node.in_connectors = {value: None} if self.input else {}
+        if self.input:
+            self.input.dst_conn = value
+
+    @property
+    def has_map(self) -> bool:
+        """Whether a map alone, with no copy beside it, can do what the node does."""
+        subset = self.output.data.subset
+        if self.fragment_use or set(subset.tile_sizes) != {1} or any(step.is_negative for *_, step in subset):
+            return False
+        is_argument = isinstance(self.source, dace.data.Scalar) and not self.value_on_gpu
+        return not self.source or is_argument or self.in_kernel or self.value_on_gpu == self.on_gpu
+
+    @property
+    def is_cooperative(self) -> bool:
+        """Whether the threads of a block can share the fill."""
+        return self.array.storage in GPU_MEMORY and self.whole_block_arrives
+
+    @property
+    def leaves_choice_open(self) -> bool:
+        """Whether a map would lose nothing that the automatic choice needs: options, or a block's threads."""
+        return not getattr(self.node, "options", None) and not self.is_cooperative
 
     @property
     def view(self) -> tuple[list[Any], list[Any]]:

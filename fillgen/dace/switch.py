@@ -1,41 +1,49 @@
-"""Puts fillgen's replacements into DaCe, and takes them out."""
+"""`enable` and `disable`."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
-from dace.frontend.common.op_repository import Replacements
-from dace.frontend.python.replacements import array_creation
-from dace.transformation.auto import auto_optimize
+from dace.frontend.common.op_repository import Replacements, replaces, replaces_method
 
-from fillgen.dace import front_end, optimizer
+from fillgen.dace import claims, front_end, passes
 
-_OURS: list[tuple[dict[Any, Any], Any, Any]] = [
-    (Replacements._rep, "numpy.full", front_end.full),
-    (vars(array_creation), "_numpy_full", front_end.full),
-    *((Replacements._method_rep, (kind, "fill"), front_end.fill) for kind in ("Array", "Scalar", "View")),
-    (vars(auto_optimize), "greedy_fuse", optimizer.greedy_fuse),
-    (vars(auto_optimize), "find_fast_library", optimizer.find_fast_library),
-    (vars(auto_optimize), "set_fast_implementations", optimizer.set_fast_implementations),
-]
-_DACES = [(table, key, table[key]) for table, key, _ in _OURS]
+_FILLABLE = ("Array", "Scalar", "View")
+_replaced: list[Callable[[], Any]] = []  # each of these puts one of DaCe's own functions back
 
 
 def enable() -> AbstractContextManager[object]:
-    """From now on `numpy.full` and its kin make FillNodes, and `auto_optimize` keeps their speed.
+    """From now on, every map that only fills gets a template, and `numpy.full` and its kin make FillNodes.
 
     Programs that DaCe has already compiled stay as they are. In a `with`, the switch is put back at its end.
     """
-    return _switch_to(_OURS)
+    return _switch_to(True)
 
 
 def disable() -> AbstractContextManager[object]:
     """Undoes `enable`. In a `with`, the switch is put back at its end."""
-    return _switch_to(_DACES)
+    return _switch_to(False)
 
 
-def _switch_to(entries: list[tuple[dict[Any, Any], Any, Any]]) -> ExitStack:
+def _switch_to(on: bool) -> ExitStack:
     undo = ExitStack()
-    for table, key, replacement in entries:
-        undo.callback(table.__setitem__, key, table[key])
-        table[key] = replacement
+    undo.callback(_set, claims.switch.on)
+    _set(on)
     return undo
+
+
+def _set(on: bool) -> None:
+    if on and not claims.switch.on:
+        passes.wrap_passes()
+        for name, function in front_end.FUNCTIONS.items():
+            _replace(replaces(name), Replacements.get(name), function)
+        for kind in _FILLABLE:
+            _replace(replaces_method(kind, "fill"), Replacements.get_method(kind, "fill"), front_end.fill)
+    while _replaced and not on:
+        _replaced.pop()()
+    claims.switch.on = on
+
+
+def _replace(register: Callable[[Any], Any], original: Any, replacement: Any) -> None:
+    register(replacement)
+    _replaced.append(lambda: register(original))

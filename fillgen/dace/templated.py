@@ -13,13 +13,10 @@ from fillgen.catalog import Target, Template
 from fillgen.choice import Offer, ask_with_defaults
 from fillgen.dace import code
 from fillgen.dace.constants import element_of
-from fillgen.dace.pure import rename_connectors
 from fillgen.dace.site import HOST_STORAGE, Site
 from fillgen.renderer import Unit, digest
 from fillgen.spec import MAX_RANK, POINTER, Fill, Size
 from fillgen.variables import fill_variables
-
-GPU_MEMORY = (dace.StorageType.GPU_Shared, dace.StorageType.GPU_Global)
 
 
 def backend_of(target: Target) -> str | None:
@@ -50,10 +47,12 @@ def offer_for(site: Site, template: Template) -> Offer:
 def _wrong_scope(site: Site, template: Template) -> str:
     if template.kind == "function" and site.in_kernel:
         return "it is called from the host, and the node is inside a GPU kernel"
-    if template.kind == "group" and not (site.whole_block_arrives and site.array.storage in GPU_MEMORY):
+    if template.kind == "group" and not site.is_cooperative:
         return "it fills shared or global memory, from beside the thread-block maps of a kernel"
     if template.kind == "fragment" and not (site.in_kernel and site.fragment_use):
         return "it fills TensorCore storage, inside a kernel"
+    if site.array.storage == dace.StorageType.CPU_ThreadLocal and not site.in_parallel_map:
+        return "each thread has its own copy of the array, and the node is outside their map"
     if (backend := backend_of(template.target)) == (needed := backend_for(site)):
         return ""
     if needed in ("cpu", None):
@@ -90,37 +89,38 @@ def expand(site: Site, offer: Offer) -> dace.nodes.Tasklet:
     backend, from_host = backend_of(offer.template.target), offer.template.kind == "function"
     shared = {"fill": fill_variables(offer.spec, offer.template, offer.options), "backend": backend}
 
-    if from_host:
-        source = code.frame(
-            "definition", source=Unit([offer]).source(linkage="static"), definition=True, **shared
-        )
-    else:
-        source = Unit([offer]).inline()
     # A tasklet's own global code always lands in the host's file, where device code cannot stand.
-    _add_global_code(site.sdfg, source, "frame" if backend == "cpu" else "cuda")
-    if from_host and backend != "cpu":
-        _add_global_code(site.sdfg, code.frame("declaration", definition=False, **shared), "frame")
+    root, location = site.sdfg.root_sdfg, "frame" if backend == "cpu" else "cuda"
+    present = root.global_code[location].code if location in root.global_code else ""
+    if offer.spec.name not in present:
+        unit = Unit([offer])
+        missing = [text for text in unit.prerequisites() if text not in present]
+        source = "\n".join([*missing, unit.definitions(linkage="static")])
+        root.append_global_code(code.frame("definition", source=source, definition=True, **shared), location)
+        if from_host and backend != "cpu":
+            root.append_global_code(code.frame("declaration", definition=False, **shared), "frame")
 
     sizes = _spec(site)[1]
     text = code.frame(
         "tasklet" if from_host else "device_tasklet",
         sizes=[code.size_text(sizes[name]) for name in offer.spec.symbols],
-        given=code.VALUE if site.expression is None else code.value_text(site.expression),
+        given=_value_text(site),
         type=site.array.dtype.ctype,
         **shared,
     )
     inputs = {}
     if site.source:
         inputs[code.VALUE] = dace.pointer(site.source.dtype) if _by_pointer(site) else site.source.dtype
-    rename_connectors(site, code.OUT, code.VALUE)
+    site.rename_connectors(code.OUT, code.VALUE)
     return dace.nodes.Tasklet(
         "fill", inputs, {code.OUT: dace.pointer(site.array.dtype)}, text, dace.Language.CPP
     )
 
 
-def _add_global_code(sdfg: dace.SDFG, text: str, location: str) -> None:
-    if location not in sdfg.global_code or text not in sdfg.global_code[location].code:
-        sdfg.append_global_code(f"\n{text}", location)
+def _value_text(site: Site) -> str:
+    if site.expression is not None:
+        return code.value_text(site.expression)
+    return code.OUT if site.repeats_first else code.VALUE
 
 
 def _spec(site: Site) -> tuple[Fill, dict[str, sympy.Expr]]:
@@ -132,7 +132,7 @@ def _spec(site: Site) -> tuple[Fill, dict[str, sympy.Expr]]:
 
     shape, strides = site.view
     dense = all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
-    value: dict[str, Any] = {"value": POINTER if _by_pointer(site) else None}
+    value: dict[str, Any] = {"value": POINTER if _by_pointer(site) or site.repeats_first else None}
     if site.pattern:
         value = {"bits": int.from_bytes(site.pattern, "little")}
     extents = [size(sympy.Max(extent, 0) if extent.is_Integer else extent) for extent in shape]

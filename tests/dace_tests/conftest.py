@@ -1,5 +1,12 @@
+import os
+
 import dace
 import pytest
+
+import fillgen.dace
+
+# Where mpi4py is installed, DaCe would start MPI in the process of the tests.
+os.environ["MPI4PY_RC_INITIALIZE"] = "0"
 
 
 @pytest.fixture(autouse=True)
@@ -18,3 +25,9 @@ def device(request, need_build, monkeypatch):
         need_build("cuda", "compiler")
         monkeypatch.setenv("DACE_compiler_cuda_cuda_arch", "80")
     return request.param
+
+
+@pytest.fixture
+def enabled():
+    with fillgen.dace.enable():
+        yield

@@ -1,5 +1,7 @@
 """Builds and runs small SDFGs."""
 
+import re
+
 import dace
 import numpy
 from dace.libraries.standard.nodes.fill import FillLibraryNode
@@ -25,6 +27,11 @@ def fills_in(sdfg):
 
 def code_of(sdfg):
     return "\n".join(unit.clean_code for unit in sdfg.generate_code())
+
+
+def calls_in(sdfg):
+    """How many fills the generated code hands to templates."""
+    return len(re.findall(r"dace_fill_\w+_call\(__fill_out", code_of(sdfg)))
 
 
 def ran(sdfg, device, **arguments):

@@ -163,3 +163,27 @@ def test_symbolic_steps_and_values_mean_what_they_do_in_python(implementation):
         expected[0, 1::3], expected[1, 1::2], expected[2, 2::3], expected[3, 2:] = 1, 2, 3, 4
         assert integers.tolist() == expected.tolist()
         assert floats[:4, 0] == pytest.approx([n**0.5, (1 - n * 2) // 2, n / 7, 1 / n + 1], rel=1e-15)
+
+
+def test_array_as_the_value_is_broadcast(enabled):
+    @dace.program
+    def paint(colour: dace.float32[3], column: dace.int32[2, 1]):
+        return numpy.full((2, 2, 3), colour), numpy.full((2, N), column, numpy.float64)
+
+    image, table = paint(numpy.array([1, 2, 3], "f4"), numpy.array([[4], [5]], "i4"), N=2)
+    assert (image.tolist(), table.tolist()) == ([[[1, 2, 3]] * 2] * 2, [[4, 4], [5, 5]])
+
+    @dace.program
+    def mismatched(colour: dace.float32[3]):
+        return numpy.full((3, 4), colour)
+
+    with pytest.raises(DaceSyntaxError, match="cannot broadcast"):
+        mismatched.to_sdfg()
+
+
+def test_condition_as_the_value(enabled):
+    @dace.program
+    def flags():
+        return numpy.full(N, N >= 4, numpy.bool_)
+
+    assert [flags(N=n).tolist() for n in (3, 4)] == [[False] * 3, [True] * 4]

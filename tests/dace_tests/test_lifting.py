@@ -53,7 +53,16 @@ def lifted(ranges="i=0:N j=0:N", code="out = 1", store="A[i, j]", reads=None, **
 
 
 @pytest.mark.parametrize(
-    "fill", [{}, {"code": "out = x", "reads": "B[2]"}, {"store": "A[j, i]"}, {"code": "out = 2 * N"}], ids=str
+    "fill",
+    [
+        {},
+        {"code": "out = x", "reads": "B[2]"},
+        {"store": "A[j, i]"},
+        {"code": "out = 2 * N"},
+        {"code": "out = int(float(2.5))"},
+        {"store": "A[N - 1 - i, j]"},
+    ],
+    ids=str,
 )
 def test_lifted(fill):
     assert lifted(**fill) == 1

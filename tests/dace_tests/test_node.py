@@ -68,7 +68,8 @@ def test_expression_that_becomes_a_number_still_wraps():
 def test_broken_plug_in_template_leaves_the_automatic_choice_working(sdfg, write, tmp_path, monkeypatch):
     write("vendor/cpu/broken.j2", "{% if %}")
     monkeypatch.setattr(expansions, "_catalog", Catalog([tmp_path / "vendor"]))
-    add_fill(sdfg.start_block, "A", 7)
+    sdfg.add_array("large", [10000], dace.uint8)
+    add_fill(sdfg.start_block, "large", 7)
     with pytest.warns(UserWarning, match="cpu/broken is left out.*broken.j2:1"):
         assert "0x07" in code_of(sdfg)
 
