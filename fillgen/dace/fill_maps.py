@@ -16,6 +16,7 @@ from dace.symbolic import SymExpr
 from fillgen.dace.stored_values import Read, is_repeatable
 
 _Bounds = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # the first index, the last, and the step
+_ROUNDINGS = (sympy.floor, sympy.ceiling)
 _ORDINARY_SETTINGS = {"label", "params", "range", "schedule", "debuginfo", "instrument", "is_collapsed"}
 
 
@@ -60,7 +61,7 @@ class FillMap:
         """Whether nodes with these values, one for each store, would use all that flows into the map."""
         used = [self._outer_edge(value) for value in values if isinstance(value, Read)]
         unused = [edge for edge in self.state.in_edges(self.entry) if edge not in used]
-        return all(edge.data.is_empty() for edge in unused)
+        return None not in used and all(edge.data.is_empty() for edge in unused)
 
     def replace_with(self, fill_nodes: Sequence[Any], values: Sequence[Any]) -> None:
         """Puts one FillNode for each store in the map's place. A value of None leaves the node its own."""
@@ -87,12 +88,13 @@ class FillMap:
     def keep_first_iteration(self) -> None:
         """Leaves the map one iteration, or none if it had none."""
         for entry in self.entries:
-            entry.map.range = Range(
-                [(begin, sympy.Min(begin, end), 1) for begin, end, _ in _exact(entry.map.range)]
-            )
+            # DaCe's loops test against the last index plus 1, which does not wrap for an unsigned symbol.
+            axes = _exact(entry.map.range)
+            entry.map.range = Range([(begin, sympy.Min(begin + 1, end + 1) - 1, 1) for begin, end, _ in axes])
 
     def _outer_edge(self, read: Read) -> Any:
-        return next(edge for edge in self.state.memlet_path(read.edge) if edge.dst is self.entry)
+        """None if the value is made within the map."""
+        return next((edge for edge in self.state.memlet_path(read.edge) if edge.dst is self.entry), None)
 
 
 def fill_map_at(state: dace.SDFGState, entry: nodes.Node | None) -> FillMap | None:
@@ -156,10 +158,10 @@ def _store(state: dace.SDFGState, outermost: nodes.MapEntry, edge: Any) -> Store
         if ranges.keys() & each.dst.map.params:
             return None
         ranges |= zip(each.dst.map.params, _exact(each.dst.map.range), strict=True)
-    joined = _without_tiles(ranges)
-    if (ranges.keys() - joined.keys()) & set(map(str, edge.data.subset.free_symbols)):
+    remaining, element = _without_single_indices(ranges, _exact(edge.data.subset))
+    if edge.data.subset.num_elements_exact() != 1 or _has_fraction([*ranges.values(), *element]):
         return None
-    box = _box(joined, edge.data.subset, set(ranges))
+    box = _box(_without_tiles(remaining), [index for index, _, _ in element], set(ranges))
     return Store(edge, output, array, *box) if box else None
 
 
@@ -171,26 +173,61 @@ def _exact(range_: Range) -> list[Any]:
     ]
 
 
+def _has_fraction(axes: list[_Bounds]) -> bool:
+    """C++ truncates each bound on its own, so SymPy would count such a range differently."""
+    bounds = (bound for axis in axes for bound in axis)
+    rounded = (
+        each.replace(lambda part: isinstance(part, _ROUNDINGS), lambda _: sympy.Dummy()) for each in bounds
+    )
+    return any(
+        part.is_Float or sympy.denom(part) != 1 for each in rounded for part in sympy.preorder_traversal(each)
+    )
+
+
+def _without_single_indices(
+    ranges: dict[str, _Bounds], element: list[_Bounds]
+) -> tuple[dict[str, _Bounds], list[_Bounds]]:
+    """The front end writes `A[i, :]` as a map whose first index runs from `i` to `i`."""
+    single = {name: begin for name, (begin, end, _) in ranges.items() if begin == end}
+
+    def settled(bounds: _Bounds) -> Any:
+        return tuple(
+            each.xreplace({s: single[s.name] for s in each.free_symbols if s.name in single})
+            for each in bounds
+        )
+
+    return {name: settled(bounds) for name, bounds in ranges.items() if name not in single}, list(
+        map(settled, element)
+    )
+
+
 def _without_tiles(ranges: dict[str, _Bounds]) -> dict[str, _Bounds]:
     """Joins each range of tiles with the range within a tile, which ends with the tile or with the whole."""
     joined = dict(ranges)
     for name, (begin, end, step) in ranges.items():
-        if step == 1 and str(begin) in joined and len(minima := end.atoms(sympy.Min)) == 1:
-            (first, last, size), (minimum,) = joined[str(begin)], minima
-            ends = {str(sympy.expand(end.subs(minimum, limit))) for limit in minimum.args}
-            if ends == {str(sympy.expand(last)), str(sympy.expand(begin + size - 1))}:
-                del joined[str(begin)]
-                joined[name] = first, last, step
+        if step != 1 or str(begin) not in joined:
+            continue
+        first, last, size = joined[str(begin)]
+        minimum = next(iter(end.atoms(sympy.Min)), None)
+        ends = [end.subs(minimum, limit) for limit in minimum.args] if minimum else [end]
+        divides_evenly = not minimum and sympy.Mod(last - first + 1, size) == 0
+        expected = [begin + size - 1] if divides_evenly else [begin + size - 1, last]
+        if {str(sympy.expand(each)) for each in ends} == {str(sympy.expand(each)) for each in expected}:
+            del joined[str(begin)]
+            joined[name] = first, last, step
     return joined
 
 
-def _box(ranges: dict[str, _Bounds], element: Range, indices: set[str]) -> tuple[Range, bool] | None:
+def _box(
+    ranges: dict[str, _Bounds], element: list[sympy.Expr], indices: set[str]
+) -> tuple[Range, bool] | None:
     """All that `element` covers as the map runs, if that is a box, and whether it starts at the corner."""
     in_bounds = {str(symbol) for bounds in ranges.values() for each in bounds for symbol in each.free_symbols}
-    if in_bounds & indices or element.num_elements_exact() != 1:
+    in_element = {str(symbol) for index in element for symbol in index.free_symbols}
+    if indices & (in_bounds | (in_element - ranges.keys())):
         return None
     box, unused, ascends = [], dict(ranges), True
-    for index, _, _ in _exact(element):
+    for index in element:
         match [symbol for symbol in index.free_symbols if symbol.name in ranges]:
             case []:
                 box.append((index, index, 1))

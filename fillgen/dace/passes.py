@@ -2,7 +2,8 @@
 
 DaCe's passes treat a library node differently from the map that its own front end makes: they fuse less,
 and some of them go wrong. So while a pass runs, each fill node is replaced by its map. Afterwards the node
-comes back, unless the pass has turned the map into something else.
+comes back, unless the pass has turned the map into something else. A node with a template of the user's
+choice must not be fused away, so it stays in place unless the pass would go wrong on it.
 """
 
 import copy
@@ -34,8 +35,8 @@ def wrap_passes() -> None:
     The wrappers do nothing to an SDFG that has no fill node.
     """
     wrappers: list[tuple[Any, str, Callable[..., Any]]] = [
-        (dace.SDFG, "simplify", _around_tidying),
-        (dace.SDFG, "apply_gpu_transformations", _around_tidying),
+        (dace.SDFG, "simplify", _around_method),
+        (dace.SDFG, "apply_gpu_transformations", _around_method),
         (pass_pipeline.Pipeline, "apply_pass", _around_pass),
         (pattern_matching.PatternMatchAndApply, "apply_pass", _around_pass),
         (pattern_matching.PatternMatchAndApplyRepeated, "apply_pass", _around_pass),
@@ -65,13 +66,13 @@ def _wrapped(function: Callable[..., Any], around: Callable[..., Any]) -> Callab
 # Each of these takes the arguments of the function that it wraps, under DaCe's names for them.
 
 
-def _around_tidying(sdfg: dace.SDFG, *_: Any, **__: Any) -> Any:
-    """These passes fuse no maps, so even a node with a template of the user's choice is sure to return."""
-    return _fills_as_maps(sdfg, lambda _site: True)
+def _around_method(sdfg: dace.SDFG, *_: Any, host_data: Any = None, host_maps: Any = None, **__: Any) -> Any:
+    """With either of these two arguments, `apply_gpu_transformations` fails on any library node."""
+    return _fills_as_maps(sdfg, even_named=bool(host_data or host_maps))
 
 
 def _around_pass(self: pass_pipeline.Pass, sdfg: dace.SDFG, *_: Any, **__: Any) -> Any:
-    return _fills_as_maps(None if _only_reads(self) else sdfg, _may_be_fused)
+    return _fills_as_maps(None if _only_reads(self) else sdfg)
 
 
 def _only_reads(pass_: pass_pipeline.Pass) -> bool:
@@ -83,7 +84,7 @@ def _only_reads(pass_: pass_pipeline.Pass) -> bool:
 
 
 def _around_fusion(graph_or_subgraph: Any, *_: Any, **__: Any) -> Any:
-    return _fills_as_maps(graph_or_subgraph, _may_be_fused)
+    return _fills_as_maps(graph_or_subgraph)
 
 
 @contextmanager
@@ -106,6 +107,16 @@ def _may_be_fused(site: Site) -> bool:
     return site.node.implementation in (None, "auto", "fillgen") and site.leaves_choice_open
 
 
+def _may_be_converted(site: Site) -> bool:
+    """Where a library node's result is copied to another type, DaCe may make it a view of the wrong type."""
+    for edge, state in site.sdfg.root_sdfg.all_edges_recursive():
+        if isinstance(edge.src, nodes.AccessNode) and isinstance(edge.dst, nodes.AccessNode):
+            source, copied = edge.src.desc(state.sdfg), edge.dst.desc(state.sdfg)
+            if source.dtype == site.array.dtype != copied.dtype and not edge.data.is_empty():
+                return True
+    return False
+
+
 @dataclass(frozen=True)
 class _Absent:
     """A node, and what its map looked like before the pass."""
@@ -118,12 +129,12 @@ class _Absent:
 
 
 @contextmanager
-def _fills_as_maps(sdfg: Any, wanted: Callable[[Site], bool]) -> Iterator[None]:
+def _fills_as_maps(sdfg: Any, even_named: bool = False) -> Iterator[None]:
     absent: dict[str, _Absent] = {}  # by the label of the map's tasklet
     if isinstance(sdfg, dace.SDFG):
         claims.remember_switch(sdfg)
         for site in _sites(sdfg):
-            if site.has_map and wanted(site):
+            if site.has_map and (even_named or _may_be_fused(site) or _may_be_converted(site)):
                 label, may_be_fused = f"{claims.AUTOMATIC_LABEL}_{next(_numbers)}", _may_be_fused(site)
                 entry, tasklet = maps.replace_with_map(site, label)
                 parameters, text = list(entry.map.params), tasklet.code.as_string

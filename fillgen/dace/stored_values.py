@@ -49,6 +49,9 @@ def is_repeatable(state: dace.SDFGState, tasklet: nodes.Tasklet, indices: set[st
         or tasklet.instrument != dace.InstrumentationType.No_Instrumentation
     ):
         return False
+    extra_code = (tasklet.code_global, tasklet.code_init, tasklet.code_exit)
+    if tasklet.state_fields or tasklet.environments or any(each.as_string for each in extra_code):
+        return False
     if any(isinstance(dtype, dace.pointer | dace.vector) for dtype in tasklet.out_connectors.values()):
         return False
     outer = {*state.symbols_defined_at(tasklet), *state.sdfg.constants, *_PURE_NAMES} - indices
@@ -94,14 +97,16 @@ def stored_value(state: dace.SDFGState, edge: Any) -> Any:
     if len(assigned) != len(statements) or assigned.keys() != tasklet.out_connectors.keys():
         return None
     stored = assigned[edge.src_conn]
-    if (number := _constant(stored, element)) is not None:
-        return number
+    symbols = state.symbols_defined_at(tasklet)
+    variables = {*symbols, *tasklet.in_connectors, *state.sdfg.constants}  # one of them may be named `inf`
+    has_variables = any(isinstance(part, ast.Name) and part.id in variables for part in ast.walk(stored))
+    if not has_variables:
+        return _constant(stored, element)
     match stored:
         case ast.Call(func=cast, args=[inner]) if _CASTS.get(rname(cast)) == element:
             stored = inner  # a node converts its value to the array's type anyway
     if isinstance(stored, ast.Name) and stored.id in tasklet.in_connectors:
         return _read(state, next(state.in_edges_by_connector(tasklet, stored.id)))
-    symbols = state.symbols_defined_at(tasklet)
     return _symbolic(stored, {name: symbols[name] for name in symbols.keys() - tasklet.in_connectors.keys()})
 
 

@@ -1,13 +1,18 @@
 """Five small real programs. Run as a script, it times each with fillgen off and on: [cpu|gpu]."""
 
+import itertools
 import runpy
 import statistics
 import sys
+import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import dace
 import numpy
+from dace.codegen.compiler import load_precompiled_sdfg
 from dace.transformation.auto.auto_optimize import auto_optimize
 
 import fillgen.dace
@@ -87,14 +92,33 @@ def medians(programs, inputs):
     return [statistics.median(taken) for taken in samples]
 
 
+def compiled(job):
+    """The folder of a built program. Builds run in other processes, side by side."""
+    folder, *arguments = job
+    sdfg = build(*arguments)
+    sdfg.name, sdfg.build_folder = f"{sdfg.name}_{folder.name}", str(folder)
+    sdfg.compile(return_program_handle=False)
+    return folder
+
+
 if __name__ == "__main__":
-    for name in sys.argv[2:] or PROGRAMS:
-        for optimize in (False, True):
-            pair = [build(name, enabled, optimize, sys.argv[1]).compile() for enabled in (False, True)]
+    # A second build without fillgen is the control: it shows how far equal programs differ.
+    cases = list(itertools.product(sys.argv[2:] or PROGRAMS, (False, True)))
+    with tempfile.TemporaryDirectory() as root, ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        builds = [
+            (name, on, optimize, sys.argv[1]) for name, optimize in cases for on in (False, False, True)
+        ]
+        folders = iter(
+            list(pool.map(compiled, [(Path(root, str(at)), *each) for at, each in enumerate(builds)]))
+        )
+        for name, optimize in cases:
+            three = [load_precompiled_sdfg(str(folder)) for folder in itertools.islice(folders, 3)]
             for size in (16, 256, 4096):
-                off, on = medians(pair, arguments(name, size))
+                off, control, on = medians(three, arguments(name, size))
                 mode = "auto_optimize" if optimize else "plain"
                 times = f"off {off * 1e6:9.1f} us  on {on * 1e6:9.1f} us"
-                print(f"{name:20} {mode:14} N={size:<5} {times}  {off / on:.2f}x")
-                for program in pair:
+                print(
+                    f"{name:20} {mode:14} N={size:<5} {times}  {off / on:.2f}x  control {off / control:.2f}x"
+                )
+                for program in three:
                     program.finalize()  # its persistent arrays have the old size

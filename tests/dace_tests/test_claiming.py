@@ -29,12 +29,14 @@ def assignments(A: dace.float32[14, N, M], B: dace.float64[N, M], x: dace.float6
     for i, j in dace.map[0:N, 2:M]:
         A[9, i, j] = numpy.sqrt(V[0]) + x
     A[10, 1:].fill(-0.0)
+    for i in dace.map[1:N]:
+        A[11, i, 1:] = 5
 
 
 @pytest.mark.parametrize("sizes", [{"N": 40, "M": 70}, {"N": 1, "M": 3}], ids=["large", "partly empty"])
 def test_assignments_are_claimed_and_give_daces_own_bits(sizes, device):
     results = []
-    for switch, calls in ((fillgen.dace.disable, 0), (fillgen.dace.enable, 12)):
+    for switch, calls in ((fillgen.dace.disable, 0), (fillgen.dace.enable, 13)):
         with switch():
             sdfg = dace.program(assignments).to_sdfg()
             sdfg.name = switch.__name__
@@ -135,3 +137,16 @@ def test_pure_stays_a_map(enabled):
     add_fill(sdfg.add_state(), "A", 3, "pure")
     sdfg.simplify()
     assert calls_in(sdfg) == 0
+
+
+@pytest.mark.parametrize(("bounds", "expected"), [("0:U", [9] * 7), ("N/2:N", [9] * 3 + [1 / 7] * 4)])
+def test_range_means_what_it_does_in_daces_own_loop(bounds, expected, enabled):
+    sdfg, array = dace.SDFG("bounds"), numpy.full(7, 9.0)
+    sdfg.add_symbol("U", dace.uint32)
+    sdfg.add_array("A", [N], dace.float64)
+    outputs = {"out": Memlet("A[i]")}
+    sdfg.add_state().add_mapped_tasklet(
+        "store", {"i": bounds}, {}, "out = 1.0 / N", outputs, external_edges=True
+    )
+    sdfg(A=array, N=7, U=0)
+    assert array.tolist() == expected

@@ -8,7 +8,7 @@ import numpy
 import pytest
 from dace.transformation.auto.auto_optimize import auto_optimize
 from dace.transformation.dataflow import MapFusionVertical, MapTiling
-from graphs import calls_in, code_of, fills_in, ran, same_bytes
+from graphs import add_fill, calls_in, code_of, fills_in, ran, same_bytes
 
 import fillgen.dace
 
@@ -131,6 +131,15 @@ def test_named_template_is_not_fused_away():
     sdfg = parsed(program)
     fills_in(sdfg)[0].implementation = "cpu/memset"
     assert "memset(data" in code_of(auto_optimize(sdfg, dace.DeviceType.CPU))
+
+
+def test_named_template_survives_when_its_value_becomes_known():
+    sdfg = dace.SDFG("known")
+    sdfg.add_array("A", [N], dace.float32)
+    state = sdfg.add_state_after(sdfg.add_state(), assignments={"K": "5"})
+    add_fill(state, "A", "K / 2", "cpu/loop")
+    sdfg.simplify()
+    assert [(node.implementation, node.value) for node in fills_in(sdfg)] == [("cpu/loop", 2.5)]
 
 
 def test_tiled_fill_is_still_one_call():
