@@ -13,6 +13,9 @@ from fillgen.catalog import Catalog
 from fillgen.cli import main
 from fillgen.toolchain import builds_of
 
+# Where mpi4py is installed, DaCe would start MPI in the process of the tests.
+os.environ["MPI4PY_RC_INITIALIZE"] = "0"
+
 
 def missing_tool(reason):
     """CI installs every compiler, so there a missing one is a failure."""

@@ -1,12 +1,7 @@
-import os
-
 import dace
 import pytest
 
 import fillgen.dace
-
-# Where mpi4py is installed, DaCe would start MPI in the process of the tests.
-os.environ["MPI4PY_RC_INITIALIZE"] = "0"
 
 
 @pytest.fixture(autouse=True)
