@@ -1,16 +1,17 @@
 """The build cache: compiled libraries in the user's cache folder."""
 
+import fcntl
 import hashlib
 import os
 import platform
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 
 from fillgen.errors import FillError
 from fillgen.toolchain import Build
@@ -29,7 +30,7 @@ def entries() -> list[Path]:
 
 def clear() -> None:
     for key in {path.name.partition(".")[0] for path in entries()}:
-        with FileLock(folder() / f"{key}.lock"):
+        with _locked(key):
             _remove(key)
 
 
@@ -40,7 +41,7 @@ def library(build: Build, source: str) -> Path:
     key = _digest([source, *build.compile, *build.environment.values(), build.version(), platform.machine()])
     try:
         root = _private_folder()
-        with FileLock(root / f"{key}.lock"):
+        with _locked(key):
             # A library's name holds the digest of its content, so a damaged one is not taken.
             for path in root.glob(f"{key}.*.so"):
                 if path.name == _name(key, path):
@@ -53,6 +54,13 @@ def library(build: Build, source: str) -> Path:
         raise FillError(
             f"cannot use the build cache {folder()}: {error.strerror}. Set XDG_CACHE_HOME."
         ) from None
+
+
+@contextmanager
+def _locked(key: str) -> Iterator[None]:
+    with (folder() / f"{key}.lock").open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # until the file is closed, or the process is killed
+        yield
 
 
 def _private_folder() -> Path:

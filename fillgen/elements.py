@@ -1,5 +1,6 @@
 """The element types and the names that they go by."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -82,8 +83,15 @@ def find_element(dtype: object) -> Element:
         raise FillError(f"the type '{name}' is ambiguous: it is {_AMBIGUOUS[name]}. Name the one you mean.")
     name = _SHORT_FORMS.get(name, name)
     if name not in ELEMENTS:
-        raise FillError(unknown("type", name, ELEMENTS))
+        raise FillError(unknown("type", name, ELEMENTS, hints=_possible_misspellings(name)))
     return ELEMENTS[name]
+
+
+def _possible_misspellings(name: str) -> list[str]:
+    """A type of another width or float format is no slip of the pen: its bits mean other numbers."""
+    if re.search(r"e\d+m\d", name):
+        return []
+    return [each for each in ELEMENTS if re.findall(r"\d+", each) == re.findall(r"\d+", name)]
 
 
 def _spelling(dtype: Any) -> str:

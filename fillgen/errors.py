@@ -5,7 +5,14 @@ import reprlib
 from collections.abc import Iterable
 from decimal import Decimal
 
-_SHORT = reprlib.Repr()
+
+class _ShortRepr(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        """Python refuses to print a very long integer, even within a list."""
+        return f"an integer of {x.bit_length()} bits" if x.bit_length() > 256 else repr(x)
+
+
+_SHORT = _ShortRepr()
 _SHORT.maxstring = _SHORT.maxother = 80
 
 
@@ -19,8 +26,6 @@ class RefusalError(FillError):
 
 def quoted(thing: object) -> str:
     """A user's input, cut to a length that fits a message."""
-    if isinstance(thing, int) and thing.bit_length() > 256:
-        return f"an integer of {thing.bit_length()} bits"
     return _SHORT.repr(thing) if not isinstance(thing, Decimal) else str(thing)[:80]
 
 
@@ -30,8 +35,8 @@ def near_miss(name: str, known: Iterable[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """The message for a name that is none of the known ones."""
+def unknown(kind: str, name: str, known: Iterable[str], hints: Iterable[str] | None = None) -> str:
+    """The message for a name that is none of the known ones. It may suggest only the `hints`, if given."""
     choices = list(known)
     listing = f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
-    return f"unknown {kind} {quoted(name)}.{near_miss(name, choices)} {listing}"
+    return f"unknown {kind} {quoted(name)}.{near_miss(name, choices if hints is None else hints)} {listing}"

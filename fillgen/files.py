@@ -13,8 +13,9 @@ from typing import Any
 from fillgen.errors import FillError
 
 MAX_BYTES = 4 * 2**20
+_MOST_LINKS = 40  # as many as Linux follows
 # These may lead to a regular file, but to one that someone else has opened.
-_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
+_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\d+(/task/\d+)?)/fd/\d+")
 
 
 def read_text(path: Path) -> str:
@@ -46,7 +47,7 @@ def write_all(texts: Mapping[Path, str]) -> None:
             ready = {}
             for path, text in texts.items():
                 content = text.encode()
-                if _STREAM.fullmatch(str(path.absolute())) or (path.exists() and not path.is_file()):
+                if _is_stream(path):
                     with path.open("ab") as stream:
                         stream.write(content)
                 elif not path.exists() or path.read_bytes() != content:
@@ -56,6 +57,19 @@ def write_all(texts: Mapping[Path, str]) -> None:
     except (OSError, RuntimeError) as error:  # the second for a loop of links
         reason = getattr(error, "strerror", error)
         raise FillError(f"cannot write {path}: {reason}. Check its folder and permissions.") from None
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether the path is a device or a pipe, or leads through any links to an open file."""
+    if path.exists() and not path.is_file():
+        return True
+    for _ in range(_MOST_LINKS):
+        path = path.parent.resolve() / path.name
+        if _STREAM.fullmatch(str(path)):
+            return True
+        if path.is_symlink():
+            path = path.parent / path.readlink()
+    return False
 
 
 def _stage(path: Path, content: bytes, stack: ExitStack) -> Path:

@@ -1,9 +1,9 @@
 """Which names may become a function or an argument in generated C++."""
 
-import ctypes
 import functools
-import os
 import re
+import tomllib
+from pathlib import Path
 
 from fillgen.errors import FillError, quoted
 
@@ -66,9 +66,16 @@ def check_function_name(name: object) -> str:
 
 
 def _in_c_library(name: str) -> bool:
-    return os.name == "posix" and hasattr(_process(), name)
+    """From a list, so that a name gets the same answer on every machine and in every interpreter."""
+    prefixes, names, mathematics = _c_library()
+    return (
+        ("_" in name and name.partition("_")[0] in prefixes)
+        or not names.isdisjoint([name, re.sub(r"(64)?(_r|_l|_unlocked)?$", "", name, count=1)])
+        or not mathematics.isdisjoint([name, re.sub(r"(f|l|f\d+x?)$", "", name)])
+    )
 
 
 @functools.cache
-def _process() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
+def _c_library() -> list[set[str]]:
+    table = tomllib.loads(Path(__file__).with_name("c_library.toml").read_text(encoding="ascii"))
+    return [set(table[key].split()) for key in ("prefixes", "names", "mathematics")]

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from fillgen.elements import ELEMENTS, Element, find_element
 from fillgen.errors import FillError, quoted
+from fillgen.integers import is_integer, refuse_digit_groups
 from fillgen.names import check_argument_name, check_function_name
 from fillgen.regions import Box, boxes_of, halo
 
@@ -120,7 +121,7 @@ def spec_from(fields: Mapping[str, Any]) -> Fill:
     given = {key: value for key, value in fields.items() if value is not None}
     if (width := given.pop("halo", None)) is None:
         return Fill(**given)
-    if not isinstance(width, int):
+    if not is_integer(width):
         raise FillError(f"halo is {quoted(width)}, but must be an integer.")
     spec = Fill(**given)
     others = spec.regions if isinstance(spec.regions, tuple) else ()
@@ -152,6 +153,7 @@ def _sizes(given: Any, key: str, role: str) -> tuple[Size, ...]:
     if isinstance(given, str):
         if not given.strip():
             raise FillError(f"{key} is empty. Give integers or names, or () for rank 0.")
+        refuse_digit_groups(given)
         text = given.strip().strip("()[]").strip().removesuffix(",")
         given = text.split(",") if text else ()
     elif isinstance(given, numbers.Integral):
@@ -163,8 +165,8 @@ def _sizes(given: Any, key: str, role: str) -> tuple[Size, ...]:
     return tuple(_size(size, role) for size in given)
 
 
-def _size(size: object, role: str) -> Size:
-    if isinstance(size, numbers.Integral) and not isinstance(size, bool):
+def _size(size: Any, role: str) -> Size:
+    if is_integer(size):
         return int(size)
     if isinstance(size, str):
         size = size.strip()

@@ -13,6 +13,8 @@ from fillgen.spec import Fill, spec_from
 
 _FILE = {"format": int, "fill": object}
 _FIELDS = ("name", "dtype", "shape", "strides", "value", "bits", "regions", "halo")
+# TOML forgets how an integer was written. As text, `0x7fc00001` is refused for a float type.
+_BASED_VALUE = re.compile(r"""(\bvalue["']?[ \t]*=[ \t]*)(0[xob][0-9A-Fa-f_]+)""")
 _HEADER = re.compile(r"^[ \t]*\[\[[ \t]*fill[ \t]*\]\]", re.MULTILINE)
 
 
@@ -21,7 +23,7 @@ def offers_from(
 ) -> list[Offer]:
     """One offer for each fill of the file. An entry overrides `template` and `options`."""
     text = read_text(path)
-    entries = schema.load(text, path, _FILE).get("fill")
+    entries = schema.load(_BASED_VALUE.sub(r'\1"\2"', text), path, _FILE).get("fill")
     if not entries or not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise FillError(f"{path} has no fills. Start each with the line [[fill]], in double brackets.")
     offers: dict[str, Offer] = {}

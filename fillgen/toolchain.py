@@ -80,15 +80,18 @@ class Build:
         return output
 
     def _execute(self, command: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            env=self.process_environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        )
+        try:
+            return subprocess.run(
+                command,
+                cwd=folder,
+                env=self.process_environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                errors="replace",
+            )
+        except OSError as error:
+            raise FillError(f"cannot start {command[0]}: {error.strerror}. Install {self.install}.") from None
 
     def _model(self) -> str:
         types = [

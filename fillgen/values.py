@@ -10,9 +10,11 @@ import numpy
 
 from fillgen.elements import ELEMENTS, Element, numpy_type
 from fillgen.errors import FillError, quoted
+from fillgen.integers import is_time
 
 # Text stays a Decimal until its type is known: a float would lose 2**64-1 and turn 1e999 into infinity.
-Real = int | float | Decimal
+# A long double stays one, so that NumPy rounds it.
+Real = int | float | Decimal | numpy.longdouble
 
 _COMPLEX = re.compile(r"(?P<real>.+?(?<!e)(?=[+-]))?(?P<imag>[+-]?[^+-]*(?:(?<=e)[+-]\d+)?)j")
 
@@ -41,7 +43,7 @@ def encode_bits(bits: object, element: Element) -> bytes:
         number = int(bits, 0) if isinstance(bits, str) else bits
     except ValueError:
         number = None
-    if not isinstance(number, numbers.Integral):
+    if not isinstance(number, numbers.Integral) or is_time(number):
         raise FillError(f"bits is {quoted(bits)}, but must be an integer such as 0x7fc00001.")
     most = 1 if element.kind == "bool" else 256**element.size - 1
     if not 0 <= int(number) <= most:
@@ -75,9 +77,11 @@ def _part_type(element: Element) -> Element:
 
 
 def _split(value: Any) -> tuple[Real, Real]:
-    if isinstance(value, numpy.longdouble):
-        return Decimal(str(value)), 0
-    if isinstance(value, numpy.generic) and value.dtype.kind not in "mM":
+    if is_time(value):
+        raise FillError(f"value is {quoted(value)}, whose number depends on its unit. Give that number.")
+    if isinstance(value, numpy.longdouble | numpy.clongdouble):
+        return value.real, value.imag
+    if isinstance(value, numpy.generic):
         value = value.item()
     if isinstance(value, int | float) or (isinstance(value, Decimal) and not value.is_snan()):
         return value, 0
@@ -113,8 +117,15 @@ def _parse(text: str, element: Element) -> tuple[Real, Real]:
         ) from None
 
 
+def _exactly(number: Real) -> Decimal:
+    if not isinstance(number, numpy.longdouble):
+        return Decimal(number)
+    whole = numpy.isfinite(number) and number.is_integer()
+    return Decimal(int(number) if whole else str(number))
+
+
 def _encode_integer(number: Real, element: Element) -> bytes:
-    exact = Decimal(number)
+    exact = _exactly(number)
     if not exact.is_finite() or exact != exact.to_integral_value():
         raise FillError("it holds whole numbers only")
     limits = None if element.kind == "bool" else numpy.iinfo(element.name)
@@ -125,10 +136,15 @@ def _encode_integer(number: Real, element: Element) -> bytes:
 
 
 def _encode_float(number: Real, element: Element) -> bytes:
-    exact = Decimal(number)
-    if isinstance(number, float):
-        wide: float = number  # keeps a NaN's sign and payload
-    elif exact.is_finite() and 2**53 < exact.copy_abs() < 2**63 and exact == exact.to_integral_value():
+    exact = _exactly(number)
+    if isinstance(number, float | numpy.longdouble):
+        wide: Any = number  # keeps a NaN's sign and payload
+    elif (
+        exact.is_finite()
+        and -(2**63) <= exact < 2**64
+        and exact.copy_abs() > 2**53
+        and exact == exact.to_integral_value()
+    ):
         wide = int(exact)  # through a double it would be rounded twice
     else:
         wide = float(exact)

@@ -25,6 +25,14 @@ OUTPUT = "0.5 0.5 -inf -inf\n" * 2
             ":1: fill 1 ('a'): unknown key 'Dtype'. Did you mean 'dtype'?",
         ),
         ("[[fill]]\nvalue = 1e999", "cannot hold 1E+999"),
+        ("[[fill]]\nvalue = 0x7fc00001", "Give it as bits"),
+        pytest.param(
+            "[[fill]]\noptions.thread_bytes = 0x" + "f" * 5000, "integer of 20000 bits", id="long option"
+        ),
+        pytest.param(
+            "[[fill]]\nvalue = [0x" + "f" * 5000 + "]", "integer of 20000 bits", id="long number in a list"
+        ),
+        pytest.param("format = 0x" + "f" * 5000, "Upgrade fillgen", id="long format"),
         ("[[fill]]\nvalue = 2027-01-02", "must be one number"),
         ("[[fill]]\nshape = [2.5]", "2.5 cannot be an extent"),
         ("[[fill]]\noptions = 3", "options must be a table"),

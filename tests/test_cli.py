@@ -20,6 +20,8 @@ BAD_INPUT = [
     ("render --target cpu --dtype f16 --bits 0x10000", "0 to 0xffff"),
     ("render --target cpu --shape 4,-1", "-1 is negative"),
     ("render --target cpu --shape ''", "() for rank 0"),
+    ("render --target cpu --shape 1,000,000", "commas within a number"),
+    ("render --target cpu --shape n,m --region :1,024", "commas within a number"),
     ("render --target cpu --shape 4x4", "cannot be an extent"),
     ("render --target cpu --shape 4,4 --strides 1", "one stride for each extent"),
     ("render --target cpu --shape 1,1,1,1,1,1,1,1,1", "the most is 8"),
@@ -61,13 +63,25 @@ def test_unwritable_output(output, cli, tmp_path):
     assert f"cannot write {tmp_path / output}" in result.stderr
 
 
-def test_standard_output_by_name_is_appended_to(write):
+@pytest.mark.parametrize("name", ["/dev/stdout", "link", "folder/1", "/dev/../dev/stdout"])
+def test_standard_output_by_name_is_appended_to(name, write, tmp_path):
     log = write("log", "precious\n")
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    (tmp_path / "folder").symlink_to("/dev/fd")
     with log.open("a") as stdout:
-        subprocess.run(
-            [sys.executable, "-m", "fillgen", "render", "--target", "cpu", "-o", "/dev/stdout"], stdout=stdout
-        )
+        command = [sys.executable, "-m", "fillgen", "render", "--target", "cpu", "-o", name]
+        subprocess.run(command, stdout=stdout, cwd=tmp_path)
     assert log.read_text().startswith("precious\n// Generated")
+
+
+def test_command_in_a_header_regenerates_that_header(cli, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    unrelated, header = write("fills.h", "precious"), write("include/fills.h", "")
+    cli("render", "--target", "cpu", "--header", "include/fills.h")
+    text = header.read_text()
+    header.unlink()
+    cli(*shlex.split(text.splitlines()[1])[2:])
+    assert (unrelated.read_text(), header.read_text()) == ("precious", text)
 
 
 def test_output_keeps_its_link_and_mode(cli, write):

@@ -155,10 +155,16 @@ def test_template_cannot_run_python_or_leave_its_folders(code, write, tmp_path):
         fillgen.render(Fill(), template="cpu/probe", template_dirs=[tmp_path / "dir"])
 
 
-@pytest.mark.parametrize("name", ["x(){};", "int", "a b", "", "ünï", "_Exit", "a__b", "free", "main", "NULL"])
+@pytest.mark.parametrize(
+    "name", ["x(){};", "int", "a b", "", "ünï", "_Exit", "a__b", "free", "sinf", "fopen64", "main", "NULL"]
+)
 def test_unusable_name_is_refused(name):
     with pytest.raises(FillError, match="cannot name the function"):
         Fill(name=name)
+
+
+def test_names_do_not_depend_on_what_the_interpreter_exports():
+    assert Fill(name="PyList_New").name == "PyList_New"
 
 
 @pytest.mark.parametrize(

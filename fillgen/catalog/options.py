@@ -58,4 +58,6 @@ class Option:
 
 
 def option_text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return quoted(value) if isinstance(value, int | list | dict) else str(value)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fillgen.elements import ELEMENTS
-from fillgen.errors import FillError, unknown
+from fillgen.errors import FillError, quoted, unknown
 from fillgen.files import parse_toml
 
 FORMAT = 1
@@ -85,7 +85,9 @@ def load(text: str, path: Path, schema: dict[str, Any]) -> dict[str, Any]:
     table = parse_toml(text, path)
     version = table.get("format")
     if "format" in schema and isinstance(version, int) and version > FORMAT:
-        message = f"this file has format {version}, but this fillgen reads up to {FORMAT}. Upgrade fillgen."
+        message = (
+            f"this file has format {quoted(version)}, but this fillgen reads up to {FORMAT}. Upgrade fillgen."
+        )
         raise FillError(f"{path}:{line_of(text, ('format',))}: {message}")
     for keys, message in _problems(table, schema, ()):
         raise FillError(f"{path}:{line_of(text, keys)}: {message}")
@@ -121,7 +123,7 @@ def _problems(value: Any, schema: Any, keys: tuple[str, ...]) -> Iterator[_Probl
         return
     if isinstance(schema, tuple):
         if value not in schema:
-            yield keys, unknown(name, str(value), schema)
+            yield keys, unknown(name, value if isinstance(value, str) else quoted(value), schema)
     elif type(value) is not expected:
         yield keys, f"{name} must be {_TYPE_NAMES[expected]}."
     elif isinstance(schema, dict):

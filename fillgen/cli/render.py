@@ -79,7 +79,7 @@ def command(
         from fillgen.check import program  # only here, to keep other renders quick
 
         source = program.self_test(offers, unit.source(command_text(*words, "--self-test")))
-    texts = {header: unit.header(command_text(*words, "--header", header.name))} if header else {}
+    texts = {header: unit.header(command_text(*words, "--header", str(header)))} if header else {}
     to_file = output is not None and output != Path("-")
     write_all({output: source, **texts} if output and to_file else texts)
     if not to_file:

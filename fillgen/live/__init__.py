@@ -4,21 +4,17 @@ Small fills are all call overhead, so the path that a warm call takes is kept fl
 """
 
 import importlib
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fillgen.errors import FillError, quoted
-from fillgen.live.forks import stop_openmp_threads
+from fillgen.live.forks import no_fork
 
 Array = TypeVar("Array")
 
 # By the package that an array's type comes from, so that no framework is imported unasked.
 _ADAPTERS = {"numpy": "numpy_arrays", "torch": "torch_tensors", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
 _fillers: dict[type, Callable[..., None]] = {}
-
-if hasattr(os, "register_at_fork"):  # now, since the first fill may come only in the child
-    os.register_at_fork(before=stop_openmp_threads)
 
 
 def fill(
@@ -40,8 +36,10 @@ def fill(
 def _find_filler(kind: type) -> Callable[..., None]:
     for base in kind.__mro__:
         if (package := base.__module__.partition(".")[0]) in _ADAPTERS:
-            adapter = importlib.import_module(f"{__name__}.{_ADAPTERS[package]}")
-            if reason := adapter.why_not(kind):
+            with no_fork():
+                adapter = importlib.import_module(f"{__name__}.{_ADAPTERS[package]}")
+                reason = adapter.why_not(kind)
+            if reason:
                 raise FillError(f"cannot fill a {kind.__name__}: {reason}.")
             return _fillers.setdefault(kind, adapter.fill)
     raise FillError(f"cannot fill a {kind.__name__} in place. It takes NumPy, PyTorch, CuPy and dpnp arrays.")

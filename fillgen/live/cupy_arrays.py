@@ -1,22 +1,18 @@
 """`fillgen.fill` on CuPy arrays."""
 
-import collections
 import functools
-import threading
 from typing import Any
 
 import cupy
 
 from fillgen.errors import FillError
+from fillgen.live import holding
 from fillgen.live.kernels import Device
 from fillgen.live.launch import launch
 from fillgen.live.numpy_arrays import type_of
 from fillgen.live.patterns import pattern_of
 
 _STREAMS = cupy.cuda.Stream, cupy.cuda.ExternalStream
-# Events, each with the arrays to hold until it is done.
-_in_use: collections.deque[tuple[Any, ...]] = collections.deque()
-_in_use_lock = threading.Lock()
 
 
 def why_not(kind: type) -> str:
@@ -35,6 +31,7 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
         source = value.data.ptr
     else:
         raise FillError(f"a value on a GPU must be one {dtype} on the device {number}.")
+    tracks_memory = (stream.ptr or holding.held) and not _is_capturing(stream)
     launch(
         _gpu(number),
         stream.ptr,
@@ -47,8 +44,13 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
         regions,
         template,
     )
-    if (stream.ptr or _in_use) and not stream.is_capturing():
-        _hold(stream, array, value)
+    if tracks_memory:
+        holding.release_finished()
+    if tracks_memory and stream.ptr:
+        # CuPy's pool would hand freed memory out again at once, to work on the stream that allocated it.
+        with array.device:
+            event = stream.record(cupy.cuda.Event(disable_timing=True))
+        holding.hold(lambda: bool(event.done), (array, value))
 
 
 @functools.cache
@@ -58,10 +60,10 @@ def _gpu(number: int) -> Device:
     return Device("cuda", f"sm_{cupy.cuda.Device(number).compute_capability}", number)
 
 
-def _hold(stream: Any, array: Any, value: Any) -> None:
-    """CuPy's pool would hand freed memory out again at once, to work on the stream that allocated it."""
-    with _in_use_lock, array.device:
-        while _in_use and _in_use[0][0].done:
-            _in_use.popleft()
-        if stream.ptr:
-            _in_use.append((stream.record(cupy.cuda.Event(disable_timing=True)), array, value))
+def _is_capturing(stream: Any) -> bool:
+    try:
+        return bool(stream.is_capturing())
+    except RuntimeError:
+        if cupy.cuda.runtime.is_hip:  # CuPy 13 can neither capture on ROCm nor be asked about it
+            return False
+        raise

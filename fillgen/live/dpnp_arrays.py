@@ -62,8 +62,12 @@ def fill(array: Any, value: Any, regions: Any, template: str | None, stream: Any
         )
     done = queue.submit_barrier()
     released = queue._submit_keep_args_alive(used, [done])
-    for order in orders:
+    for each, order in zip(used, orders, strict=True):
         order.add_event_pair(released, done)
+        if stream is not None:
+            each.sycl_queue.submit_barrier(
+                [done]
+            )  # a read from the host waits for the array's own queue alone
 
 
 def _reaches(queue: Any, array: Any) -> bool:

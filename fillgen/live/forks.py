@@ -1,14 +1,17 @@
-"""Keeps fills working in a forked child, which would wait for ever for its parent's OpenMP threads."""
+"""Makes a fork wait while another thread prepares a fill.
 
-import contextlib
+The child would otherwise inherit the locks of that thread's imports and of the build cache, with no thread to
+release them. Nothing is registered until the first fill.
+"""
+
+import functools
 import os
+import threading
 
 
-def stop_openmp_threads() -> None:
-    """In the runtime that a fill would use, whoever started them. It starts new ones when it needs them."""
-    import ctypes
-
-    soft_pause = 1
-    for library in (None, "libgomp.so.1"):  # one that all libraries see, such as PyTorch's, comes first
-        with contextlib.suppress(OSError, AttributeError):
-            ctypes.CDLL(library, os.RTLD_NOLOAD).omp_pause_resource_all(soft_pause)
+@functools.cache
+def no_fork() -> "threading.RLock":
+    """Hold it to import, render or compile. Use no `logging` meanwhile, whose lock a fork takes first."""
+    lock = threading.RLock()
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock

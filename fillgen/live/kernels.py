@@ -10,6 +10,7 @@ from fillgen.catalog import Catalog
 from fillgen.choice import Offer, ask_with_defaults, choose
 from fillgen.elements import ELEMENTS
 from fillgen.errors import FillError
+from fillgen.live.forks import no_fork
 from fillgen.renderer import Unit
 from fillgen.spec import BOXES_AT_RUN_TIME, MAX_RANK, POINTER, Fill
 from fillgen.toolchain import Build
@@ -39,6 +40,13 @@ FORMS = {
 
 @functools.cache
 def kernel_for(
+    device: Device, dtype: str, form: str, by_pointer: bool, boxed: bool, template: str | None
+) -> Kernel:
+    with no_fork():
+        return _prepare(device, dtype, form, by_pointer, boxed, template)
+
+
+def _prepare(
     device: Device, dtype: str, form: str, by_pointer: bool, boxed: bool, template: str | None
 ) -> Kernel:
     if template is None:

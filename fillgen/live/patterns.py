@@ -5,6 +5,7 @@ import math
 import struct
 from typing import Any
 
+import ml_dtypes  # noqa: F401 (now, and not within a fill, where a fork could interrupt it)
 import numpy
 
 from fillgen import values

@@ -5,16 +5,20 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.compiler import is_dynamo_compiling
 
 from fillgen.elements import ELEMENTS, find_element, numpy_type
 from fillgen.errors import FillError
+from fillgen.live import holding
 from fillgen.live.kernels import Device
 from fillgen.live.launch import launch
 from fillgen.live.patterns import pattern_of
 
+if torch.__version__ < "2.5":  # PyTorch compares these as versions
+    raise FillError(f"cannot fill a tensor of PyTorch {torch.__version__}. Install 2.5 or later.")
+
 _HOST = Device("cpu", threaded=True)
 _TYPES = {getattr(torch, name): (name, element.size) for name, element in ELEMENTS.items()}
+_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 _count_write = torch._C._increment_version
 _is_tracing, _dispatch_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
 
@@ -28,7 +32,7 @@ def why_not(kind: type) -> str:
 
 
 def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: Any) -> None:
-    if is_dynamo_compiling():  # breaks the graph, so that the fill runs as it is
+    if _is_dynamo_compiling():  # breaks the graph, so that the fill runs as it is
         torch.compiler.disable(fill)(tensor, value, regions, template, stream)
         return
     if _is_tracing() or _dispatch_modes():
@@ -71,10 +75,24 @@ def fill(tensor: Any, value: Any, regions: Any, template: str | None, stream: An
         )
     launch(device, handle, dtype, address, tensor.shape, strides, size, source, regions, template)
     _count_write((tensor,))
-    if handle or stream is not None:
-        # Otherwise the allocator could hand the memory out again while the fill is under way.
-        for used in (tensor, value) if isinstance(source, int) else (tensor,):
-            used.record_stream(stream or torch.cuda.current_stream(tensor.device))
+    if handle or stream is not None or (holding.held and tensor.is_cuda):
+        used = (tensor, value) if isinstance(source, int) else (tensor,)
+        _keep_alive(used, stream or torch.cuda.current_stream(tensor.device))
+
+
+def _keep_alive(tensors: tuple[Any, ...], stream: Any) -> None:
+    """Otherwise the memory could be handed out again while the fill is under way."""
+    # Memory from elsewhere, as through DLPack, cannot be resized. PyTorch's allocators do not know it.
+    foreign = [tensor for tensor in tensors if not tensor.untyped_storage().resizable()]
+    for tensor in tensors:
+        if tensor.untyped_storage().resizable():
+            tensor.record_stream(stream)
+    if foreign or holding.held:
+        with torch.cuda.stream(stream):
+            if not torch.cuda.is_current_stream_capturing():
+                holding.release_finished()
+                if foreign:
+                    holding.hold(stream.record_event().query, foreign)
 
 
 @functools.cache
@@ -90,6 +108,8 @@ def _has_tangent(tensor: Any) -> bool:
 
 def _value_from(value: Any, tensor: Any) -> bytes | int:
     plain = not why_not(type(value)) and value.layout == torch.strided and not value.is_meta
+    if torch._C._functorch.is_functorch_wrapped_tensor(value):
+        raise FillError("a value under vmap or another transform has no memory of its own. Use fill_.")
     if not plain or value.numel() != 1 or value.requires_grad or _has_tangent(value):
         raise FillError("as a value, a tensor must be a plain one of one element, without gradients.")
     if value.is_cpu:

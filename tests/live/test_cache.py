@@ -65,3 +65,9 @@ def test_missing_compiler(monkeypatch, tmp_path):
     assert (
         "g++ is not on the PATH. Install g++" in subprocess.run(FILL, capture_output=True, text=True).stderr
     )
+
+
+def test_compiler_that_cannot_start(write, monkeypatch):
+    (broken := write("bin/g++", "#!/no/such/shell\n")).chmod(0o755)
+    monkeypatch.setenv("PATH", str(broken.parent))
+    assert "FillError: cannot start g++" in subprocess.run(FILL, capture_output=True, text=True).stderr

@@ -1,5 +1,8 @@
 """`fillgen.fill` among a framework's own work on a device."""
 
+import os
+import subprocess
+import sys
 import weakref
 
 import numpy
@@ -47,6 +50,25 @@ def test_torch_gpu_memory_outlives_its_fill(torch):
     successor = torch.zeros(2**20, device="cuda")
     torch.cuda.synchronize()
     assert not successor.any()
+
+
+FOREIGN_TENSOR = """
+import weakref, cupy, torch, fillgen
+side, array = torch.cuda.Stream(), cupy.zeros(999, "f4")
+with torch.cuda.stream(side):
+    assert fillgen.fill(torch.from_dlpack(array), 2).eq(2).all()
+held = weakref.ref(fillgen.fill(torch.from_dlpack(array), 3, stream=side))
+assert held() is not None
+side.synchronize()
+fillgen.fill(torch.zeros(9, device="cuda"), 1)
+assert held() is None and (array == 3).all()
+"""
+
+
+@pytest.mark.parametrize("allocator", ["native", "cudaMallocAsync"])
+def test_torch_gpu_tensor_from_dlpack_on_a_side_stream(allocator, torch, cupy):
+    environment = {**os.environ, "PYTORCH_CUDA_ALLOC_CONF": f"backend:{allocator}"}
+    subprocess.run([sys.executable, "-c", FOREIGN_TENSOR], env=environment, check=True)
 
 
 def test_torch_gpu_graph(torch):
@@ -99,6 +121,12 @@ def test_dpnp_order_and_queues(dpnp, need_module):
     array.flags.writable = False
     with pytest.raises(FillError, match="read-only"):
         fillgen.fill(array, 0)
+
+
+def test_dpnp_host_read_waits_for_a_fill_on_another_queue(dpnp, need_module):
+    array = dpnp.zeros(2**24, dtype="f4")
+    other = need_module("dpctl").SyclQueue(array.sycl_context, array.sycl_device)
+    assert [float(fillgen.fill(array, value, stream=other)[-1]) for value in range(20)] == list(range(20))
 
 
 def test_dpnp_refuses_regions_before_it_fills_one(dpnp):

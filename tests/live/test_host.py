@@ -1,6 +1,5 @@
 """`fillgen.fill` on host memory: what it refuses, odd arrays, threads and forks."""
 
-import multiprocessing
 import subprocess
 import sys
 import tracemalloc
@@ -37,6 +36,9 @@ PACKED = [("flag", "u1"), ("number", "f4")]
         (numpy.zeros(2), {"value": numpy.ones(2)}, "one number"),
         (numpy.zeros(2), {"value": numpy.ma.masked}, "masked"),
         (numpy.zeros(2), {"value": None}, "one number"),
+        (numpy.zeros(2, "i8"), {"value": numpy.timedelta64(5000, "ns")}, "depends on its unit"),
+        (numpy.zeros(2, "i8"), {"value": numpy.timedelta64(5, "s")}, "depends on its unit"),
+        (numpy.zeros(2), {"regions": numpy.array(1)}, "must be a list"),
         (numpy.zeros(2), {"stream": 1}, "no stream"),
         (numpy.zeros(2), {"regions": [0, 2]}, "outside axis 0"),
         (numpy.zeros(2), {"regions": [[0, 1]]}, "cannot be part of a region"),
@@ -137,36 +139,12 @@ def test_new_shapes_values_and_boxes_compile_nothing_and_allocate_little():
     assert (cache.entries(), peak < array.nbytes // 100) == (before, True)
 
 
-def large_fill(value):
-    return bool((fillgen.fill(numpy.empty(2**23, "i4"), value) == value).all())
-
-
 def test_calls_from_several_threads():
+    def large_fill(value):
+        return (fillgen.fill(numpy.empty(2**23, "i4"), value) == value).all()
+
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(large_fill, range(12)))
-
-
-def test_forked_worker_after_its_parent_has_filled():
-    assert large_fill(1)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(large_fill, [2]).get(timeout=60)
-    assert large_fill(3)
-
-
-FORK_AFTER_PYTORCH = """
-import multiprocessing, torch, fillgen
-def filled():
-    return set(fillgen.fill(torch.empty(2**16), 2).tolist())
-torch.set_num_threads(2)
-torch.ones(2**20).sum()
-with multiprocessing.get_context("fork").Pool(1) as pool:
-    assert pool.apply_async(filled).get(timeout=60) == {2}
-"""
-
-
-def test_forked_worker_after_only_pytorch_has_used_threads(need_module):
-    need_module("torch")
-    subprocess.run([sys.executable, "-c", FORK_AFTER_PYTORCH], check=True)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -204,6 +182,8 @@ def test_transforms_that_would_miss_the_write_are_refused(need_module):
         torch.jit.trace(function, tensor)
     with pytest.raises(FillError, match="traces"):
         make_fx(function)(tensor)
+    with pytest.raises(FillError, match="vmap"):
+        torch.vmap(lambda value: fillgen.fill(tensor, value))(torch.ones(2))
     with forward_ad.dual_level(), pytest.raises(FillError, match="gradients"):
         function(forward_ad.make_dual(tensor, torch.ones(4)))
 
@@ -213,6 +193,23 @@ def test_inside_a_compiled_function(need_module):
     torch = need_module("torch")
     function = torch.compile(lambda x, value: fillgen.fill(x + 1, value) * 2, backend="aot_eager")
     assert [function(torch.zeros(2), value).tolist() for value in (5, 6)] == [[10, 10], [12, 12]]
+
+
+def test_other_float_format_gets_no_hint(need_module):
+    torch = need_module("torch")
+    with pytest.raises(FillError, match=r"'float8_e4m3fnuz'\. Choose from"):
+        fillgen.fill(torch.zeros(2, dtype=torch.float8_e4m3fnuz), 1)
+
+
+def test_old_pytorch_is_refused_before_the_write(need_module):
+    need_module("torch")
+    script = """
+import torch, fillgen, pytest
+torch.__version__, tensor = type(torch.__version__)("2.4.1"), torch.zeros(2)
+pytest.raises(fillgen.FillError, fillgen.fill, tensor, 1).match("2.5 or later")
+assert not tensor.any()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_autograd_notices_the_write(need_module):
