@@ -1,9 +1,9 @@
 """One description of a fill goes in; tuned, bit-exact code for a target comes out."""
 
+from fillgen.codegen.renderer import render
 from fillgen.errors import FillError
-from fillgen.live import fill
-from fillgen.regions import halo
-from fillgen.renderer import render
-from fillgen.spec import POINTER, Fill
+from fillgen.runtime.call import fill
+from fillgen.spec.fill import POINTER, Fill
+from fillgen.spec.regions import halo
 
 __all__ = ["POINTER", "Fill", "FillError", "fill", "halo", "render"]

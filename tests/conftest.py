@@ -9,9 +9,9 @@ import textwrap
 import pytest
 from click.testing import CliRunner
 
-from fillgen.catalog import Catalog
 from fillgen.cli import main
-from fillgen.toolchain import builds_of
+from fillgen.codegen.catalog import Catalog
+from fillgen.runtime.toolchain import builds_of
 
 # Where mpi4py is installed, DaCe would start MPI in the process of the tests.
 os.environ["MPI4PY_RC_INITIALIZE"] = "0"

@@ -4,38 +4,44 @@ import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
-from fillgen import values
-from fillgen.catalog import Target, schema
-from fillgen.elements import Element, find_element
+from fillgen import tables
+from fillgen.codegen.catalog import Target
 from fillgen.errors import FillError
 from fillgen.files import read_text
-from fillgen.layout import merge_view
-from fillgen.reference import Placement, dense_strides
-from fillgen.regions import boxes_of, halo, parse_region
-from fillgen.spec import Fill
+from fillgen.spec import values
+from fillgen.spec.elements import Element, find_element
+from fillgen.spec.fill import Fill
+from fillgen.spec.layout import dense_strides, merged_layout
+from fillgen.spec.reference import Placement
+from fillgen.spec.regions import boxes_of, halo, parse_region
+from fillgen.spec.selections import WHOLE, Regions
 
 GUARD = 4096  # spare bytes on each side; a page, so that the array itself starts on one
 
-_SCHEMA = {
-    "case": [
-        {
-            "suite": str,
-            "dtype": [str],
-            "bytes": [int],
-            "shape": [int],
-            "view": str,
-            "value": int,
-            "template": str,
-            "live": ("NumPy", "PyTorch", "CuPy"),
-            "halo": int,
-            "dace": ("plain", "auto_optimize"),
-            "read_after": bool,
-            "fresh_pages": bool,
-        }
-    ]
-}
+
+@dataclass(frozen=True)
+class _CaseTable:
+    """A `[[case]]` of `_cases.toml`. It stands for one case of each type and size that it lists."""
+
+    suite: str = "cases"
+    dtype: tuple[str, ...] = ("float32",)
+    bytes: tuple[int, ...] = (2**20,)
+    shape: tuple[int, ...] = ()
+    view: str = ""
+    value: int = 3
+    template: str = ""
+    live: Literal["NumPy", "PyTorch", "CuPy"] | None = None
+    halo: int = 0
+    dace: Literal["plain", "auto_optimize"] | None = None
+    read_after: bool = False
+    fresh_pages: bool = False
+
+
+@dataclass(frozen=True)
+class _CaseFile:
+    case: tuple[_CaseTable, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,9 +54,9 @@ class Case:
     order: tuple[int, ...] = ()  # and then transposed to this order
     value: int = 3
     template: str = ""  # a device function to time on a matrix, in place of the target's best template
-    live: str = ""  # time `fillgen.fill` on this framework's array
+    live: str | None = None  # time `fillgen.fill` on this framework's array
     halo: int = 0  # there, fill only a halo of this width
-    dace: str = ""  # time a DaCe program, built this way, in place of the function itself
+    dace: str | None = None  # time a DaCe program, built this way, in place of the function itself
     read_after: bool = False  # each fill is followed by a read of the array
     fresh_pages: bool = False  # each fill meets pages that were never touched
 
@@ -69,7 +75,7 @@ class Case:
             element_bytes=size,
             offset=GUARD + sum(indices.start * step for indices, step in axes) * size,
             buffer_bytes=math.prod(shape) * size + 2 * GUARD,
-            regions=boxes_of(halo(len(shape), self.halo), shape) if self.halo else None,
+            selection=Regions(boxes_of(halo(len(shape), self.halo), shape)) if self.halo else WHOLE,
         )
 
     @property
@@ -84,7 +90,7 @@ class Case:
 
     @property
     def dense(self) -> bool:
-        layout = merge_view(self.placement.shape, self.placement.strides)
+        layout = merged_layout(self.placement.shape, self.placement.strides)
         return layout.dense and not layout.offset
 
     @property
@@ -107,31 +113,24 @@ class Case:
 def cases_of(target: Target) -> list[Case]:
     with target.sandbox.located_errors({}):
         path = target.sandbox.find("_cases.toml")
-    tables = schema.load(read_text(path), path, _SCHEMA).get("case", ())
-    return [case for table in tables for case in _expand(**table)]
+    file = tables.typed(_CaseFile, tables.load(read_text(path), path, _CaseFile))
+    return [case for table in file.case for case in _expand(table)]
 
 
-def _expand(
-    suite: str = "cases",
-    dtype: tuple[str, ...] = ("float32",),
-    bytes: tuple[int, ...] = (2**20,),
-    shape: tuple[int, ...] = (),
-    view: str = "",
-    value: int = 3,
-    **flags: Any,
-) -> Iterator[Case]:
-    index = tuple(parse_region(view)) if view else ()
+def _expand(table: _CaseTable) -> Iterator[Case]:
+    index = tuple(parse_region(table.view)) if table.view else ()
     if not all(isinstance(part, slice) for part in index):
-        raise FillError(f"the view '{view}' of a case must be slices, such as ':2, 1:-1'.")
-    for element in map(find_element, dtype):
-        arrays = {str(tuple(shape)): shape} if shape else {size_text(n): (n // element.size,) for n in bytes}
-        for label, extents in arrays.items():
-            name = (
-                f"{element.name} {label}" + (f" [{view}]" if view else "") + (" zeros" if value == 0 else "")
-            )
-            name += "".join(f" {flags[key]}" for key in ("dace", "live") if key in flags)
-            number = min(value, 1) if element.kind == "bool" else value
-            yield Case(suite, name, element, tuple(extents), index, value=number, **flags)
+        raise FillError(f"the view '{table.view}' of a case must be slices, such as ':2, 1:-1'.")
+    details = [table.view and f"[{table.view}]", "zeros" * (table.value == 0), table.dace, table.live]
+    flags = {
+        key: getattr(table, key) for key in ("template", "live", "halo", "dace", "read_after", "fresh_pages")
+    }
+    for element in map(find_element, table.dtype):
+        by_size = {size_text(size): (size // element.size,) for size in table.bytes}
+        for label, shape in ({str(table.shape): table.shape} if table.shape else by_size).items():
+            name = " ".join(filter(None, [element.name, label, *details]))
+            value = min(table.value, 1) if element.kind == "bool" else table.value
+            yield Case(table.suite, name, element, shape, index, value=value, **flags)
 
 
 def size_text(size: int) -> str:

@@ -5,8 +5,8 @@ import random
 from dataclasses import replace
 
 from fillgen.bench.cases import Case, size_text
-from fillgen.elements import ELEMENTS
-from fillgen.regions import boxes_of
+from fillgen.spec.elements import ELEMENTS
+from fillgen.spec.regions import boxes_of
 
 INTERFACES = ("source", "dace", "fill")
 _TYPES = ("uint8", "float16", "float32", "float64", "complex128")  # one of each size

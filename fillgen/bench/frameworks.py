@@ -11,7 +11,7 @@ import numpy
 
 from fillgen.bench.cases import Case
 from fillgen.bench.harness import Work
-from fillgen.elements import numpy_type
+from fillgen.spec.elements import numpy_type
 
 
 @dataclass(frozen=True)

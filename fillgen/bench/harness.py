@@ -1,65 +1,67 @@
 """Builds and loads a target's `_bench.j2`: its memory, its clock, the fills, and its native peers."""
 
+import array
 import ctypes
+import itertools
 import tempfile
-from collections.abc import Callable, Sequence
-from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from collections.abc import Callable, Mapping, Sequence
+from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
-from fillgen.catalog import Target
-from fillgen.choice import Offer
+from fillgen.codegen.catalog import Target
+from fillgen.codegen.catalog.settings import Contender
+from fillgen.codegen.choice import Offer
+from fillgen.codegen.records import ARGUMENTS, BENCH_CALL
+from fillgen.codegen.renderer import Unit
+from fillgen.codegen.variables import fill_variables, target_variables
 from fillgen.errors import FillError
-from fillgen.renderer import Unit
-from fillgen.toolchain import Build, builds_of
-from fillgen.variables import fill_variables, target_variables
+from fillgen.runtime.toolchain import Build, builds_of
 
 Work = Callable[[int], object]
 """Fills so many times. Returns False if it cannot serve the case."""
 
 
-class Call(ctypes.Structure):
-    """`Call` in _harness/bench.j2."""
+class Call:
+    """One call of a contender, as `Call` in _harness/bench.j2 reads it."""
 
-    _fields_ = (
-        ("data", c_void_p),
-        ("sizes", c_int64 * 16),
-        ("value", c_char_p),
-        *(
-            (name, c_int64)
-            for name in ("bytes", "element_bytes", "rank", "dense", "uniform", "read_after", "fresh_pages")
-        ),
-    )
+    def __init__(self, data: int, sizes: Sequence[int], pattern: bytes, **facts: int) -> None:
+        self._value = ctypes.create_string_buffer(pattern)
+        arguments = ARGUMENTS.numbers(data=data, sizes=sizes, value=ctypes.addressof(self._value))
+        fields = [*arguments, *BENCH_CALL.numbers(**facts)]
+        self._as_parameter_ = array.array("q", itertools.chain(*fields)).tobytes()  # what ctypes passes
 
 
 def bench_build(target: Target) -> Build:
     """The build whose tools and hardware the target's benchmark needs."""
-    settings = target.settings.get("bench") or {}
-    build = builds_of(target).get(settings.get("build", ""))
-    if build is None or not {"compile", "link"} <= settings.keys():
+    settings = target.settings.bench
+    build = builds_of(target).get(settings.build)
+    if build is None or not (settings.compile and settings.link):
         raise FillError(f"the target {target.name} has no [bench] table with a build, compile and link.")
     return build
 
 
 def compile_harness(target: Target, offers: Sequence[Offer], folder: Path) -> Path:
-    build, settings = bench_build(target), target.settings["bench"]
+    build, settings = bench_build(target), target.settings.bench
     # A device function must be compiled with its caller. Others are kept apart, with a user's flags.
-    apart = [offer for offer in offers if offer.template.kind == "function"]
+    apart = [offer for offer in offers if offer.template.meta.kind == "function"]
     inline = [offer for offer in offers if offer not in apart]
-    source = build.write(folder / f"fills{target.suffix}", Unit(apart).source() if apart else "")
+    source = build.write(folder / f"fills{target.settings.suffix}", Unit(apart).source() if apart else "")
     variables = {
         **target_variables(target),
         "declarations": (Unit(apart).header() if apart else "") + (Unit(inline).inline() if inline else ""),
         "fills": [fill_variables(offer.spec, offer.template, offer.options) for offer in offers],
-        "peers": list(settings.get("peers") or ()),
+        "peers": list(settings.peers),
     }
-    harness = build.write(folder / f"bench{target.suffix}", target.sandbox.render("_bench.j2", variables))
-    return build.make(harness, settings["link"], [build.make(source, settings["compile"])])
+    harness = build.write(
+        folder / f"bench{target.settings.suffix}", target.sandbox.render("_bench.j2", variables)
+    )
+    return build.make(harness, settings.link, [build.make(source, settings.compile)])
 
 
 class Harness:
     def __init__(self, target: Target, offers: Sequence[Offer]) -> None:
-        self.settings = target.settings["bench"]
+        self.settings = target.settings.bench
         with tempfile.TemporaryDirectory(prefix="fillgen-") as folder:
             self._library = ctypes.CDLL(str(compile_harness(target, offers, Path(folder))))
         self.allocate = self._function("bench_allocate", c_void_p, c_int64)
@@ -68,7 +70,7 @@ class Harness:
         self.upload = self._function("bench_upload", None, c_void_p, c_void_p, c_int64)
         self.equal = self._function("bench_equal", c_bool, c_void_p, c_void_p, c_int64)
         self.wait = self._function("bench_wait", None)
-        self.start = self._function("bench_start", None, POINTER(Call))
+        self.start = self._function("bench_start", None, c_char_p)
         self.stop = self._function("bench_stop", c_double)
         if not (machine := self._function("bench_machine", c_char_p)()):
             raise FillError(f"{target.name} finds no device from Python. Put its runtime on LD_LIBRARY_PATH.")
@@ -76,17 +78,13 @@ class Harness:
         self.stream: int = self._function("bench_stream", c_void_p)() or 0
 
     def contender(self, function: str, call: Call) -> Work:
-        native = self._function(function, c_bool, POINTER(Call), c_int64)
+        native = self._function(function, c_bool, c_char_p, c_int64)
         return lambda times: native(call, times)
 
-    def declared(self, role: str, call: Call, template: str) -> dict[str, Work]:
-        """The native contenders of target.toml's `bench.peers` or `bench.limits`."""
-        tables = self.settings.get(role) or {}
-        return {
-            name: self.contender(table["function"], call)
-            for name, table in tables.items()
-            if table and table.get("template", "") == template
-        }
+    def declared(self, contenders: Mapping[str, Contender], call: Call, template: str) -> dict[str, Work]:
+        """Those of target.toml's `bench.peers` or `bench.limits` that serve this template's cases."""
+        fitting = {name: each for name, each in contenders.items() if each.template == template}
+        return {name: self.contender(each.function, call) for name, each in fitting.items()}
 
     def _function(self, name: str, result: Any, *parameters: Any) -> Any:
         if not hasattr(self._library, name):

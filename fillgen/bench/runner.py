@@ -12,7 +12,7 @@ from fillgen.bench import frameworks, through_fill
 from fillgen.bench.cases import GUARD, Case
 from fillgen.bench.harness import Call, Harness, Work
 from fillgen.errors import FillError
-from fillgen.reference import blank_for
+from fillgen.spec.reference import blank_for
 
 OURS = "fillgen"
 Clock = Callable[[Work, int], float]
@@ -59,7 +59,7 @@ class Bench:
         if in_dace := [case for case in cases if case.dace]:
             from fillgen.bench.through_dace import Programs
 
-            self._programs = Programs(in_dace, on_gpu=harness.settings.get("memory") != "host")
+            self._programs = Programs(in_dace, on_gpu=harness.settings.memory != "host")
 
     def close(self) -> None:
         if self._programs:
@@ -82,7 +82,7 @@ class Bench:
         self._harness.set(self._expected, blank_for(case.pattern), case.placement.buffer_bytes)
         self._harness.set(self._expected + GUARD, byte, adjacent)
         plain = self._harness.declared(
-            "limits", self._call(case, GUARD, adjacent, bytes([byte])), case.template
+            self._harness.settings.limits, self._call(case, GUARD, adjacent, bytes([byte])), case.template
         )
         limits, wrong_limits = self._verified(plain, case)
 
@@ -129,7 +129,7 @@ class Bench:
 
     def _buffer(self) -> frameworks.Buffer:
         return frameworks.Buffer(
-            self._harness.settings.get("memory", ""), self._actual, self._size, self._harness.stream
+            self._harness.settings.memory, self._actual, self._size, self._harness.stream
         )
 
     def _fills(self, case: Case, call: Call) -> dict[str, Work]:
@@ -137,15 +137,22 @@ class Bench:
         ours = harness.contender(f"run_{case.spec.name}", call)
         return {
             OURS: ours,
-            **harness.declared("peers", call, case.template),
+            **harness.declared(harness.settings.peers, call, case.template),
             **frameworks.peers_for(case, self._buffer()),
         }
 
     def _call(self, case: Case, offset: int, size: int, pattern: bytes) -> Call:
-        uniform = len(set(pattern)) == 1
-        flags = (case.dense, uniform, case.read_after, case.fresh_pages)
         return Call(
-            self._actual + offset, case.sizes, pattern, size, len(pattern), len(case.array_shape), *flags
+            self._actual + offset,
+            case.sizes,
+            pattern,
+            bytes=size,
+            element_bytes=len(pattern),
+            rank=len(case.array_shape),
+            dense=case.dense,
+            uniform=len(set(pattern)) == 1,
+            read_after=case.read_after,
+            fresh_pages=case.fresh_pages,
         )
 
     def _expect_view(self, case: Case) -> None:

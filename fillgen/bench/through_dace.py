@@ -16,7 +16,7 @@ from dace.transformation.auto.auto_optimize import auto_optimize
 import fillgen.dace
 from fillgen.bench.cases import Case
 from fillgen.bench.harness import Work
-from fillgen.elements import numpy_type
+from fillgen.spec.elements import numpy_type
 
 
 class Programs:

@@ -14,7 +14,7 @@ from fillgen.bench.harness import Work
 
 def on_a_view(case: Case, buffer: frameworks.Buffer, ours: str) -> dict[str, Work]:
     """Nothing if the framework is not installed. For a halo, the peer gets its faces ready cut."""
-    if (view := frameworks.views_of(case, buffer).get(case.live)) is None:
+    if (view := frameworks.views_of(case, buffer).get(case.live or "")) is None:
         return {}
     regions = fillgen.halo(view.ndim, case.halo) if case.halo else None
     fills = [frameworks.own_fill(view[box]) for box in regions or [...]]
@@ -29,7 +29,7 @@ def on_a_view(case: Case, buffer: frameworks.Buffer, ours: str) -> dict[str, Wor
             for own in fills:
                 own(value)
 
-    return {ours: with_fillgen, case.live: with_its_own}
+    return {ours: with_fillgen, str(case.live): with_its_own}
 
 
 def on_a_new_array(case: Case, ours: str) -> dict[str, Callable[[], Any]]:

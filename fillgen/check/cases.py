@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fillgen.check.specs import REPRESENTATIVES
-from fillgen.choice import Offer, statement
-from fillgen.layout import merge_view
-from fillgen.reference import Placement, dense_strides
-from fillgen.spec import Fill, Size
+from fillgen.codegen.choice import Offer, statement
+from fillgen.spec.fill import Fill
+from fillgen.spec.layout import Size, dense_strides, merged_layout
+from fillgen.spec.reference import Placement
 
 _GUARD = 256
 _LARGE = 2**32 + 5
@@ -32,7 +32,7 @@ def cases_for(offers: Sequence[Offer], thresholds: Sequence[int], large: bool) -
     for index, spec in enumerate(specs):
         draw = random.Random(index)
         # What differs only in its constant, or in a type of the same size, gets a few cases.
-        kind = (spec.element.size, spec.element.alignment, spec.shape, spec.strides, spec.regions)
+        kind = (spec.element.size, spec.element.alignment, spec.shape, spec.strides, spec.selection)
         calls = list(_calls(spec, thresholds, draw))
         if kind in seen and not (spec.source == "argument" and spec.dtype in REPRESENTATIVES):
             calls = draw.sample(calls, min(len(calls), 12))
@@ -50,7 +50,7 @@ def cases_for(offers: Sequence[Offer], thresholds: Sequence[int], large: bool) -
 
 def _row_bytes(case: Case) -> int:
     place = case.placement
-    return merge_view(place.shape, place.strides).row.factor * place.element_bytes
+    return merged_layout(place.shape, place.strides).row.factor * place.element_bytes
 
 
 def _case(index: int, spec: Fill, sizes: _Sizes, start: int, draw: random.Random) -> Case:
@@ -60,8 +60,7 @@ def _case(index: int, spec: Fill, sizes: _Sizes, start: int, draw: random.Random
     shape = [max(extent, 0) for extent in known(spec.shape)]
     strides = dense_strides(shape) if spec.strides is None else known(spec.strides)
     placement = Placement.around(shape, strides, spec.element.size, _GUARD + start, _GUARD)
-    if isinstance(spec.regions, tuple):
-        placement = replace(placement, regions=spec.regions)
+    placement = replace(placement, selection=spec.selection)
     if spec.pattern:
         pattern = spec.pattern
     elif spec.dtype == "bool":
@@ -105,7 +104,7 @@ def _calls(spec: Fill, thresholds: Sequence[int], draw: random.Random) -> Iterat
         yield with_longest(extents[0], 66_000, 2)
     fixed = math.prod(extent for extent in spec.shape if isinstance(extent, int)) or 1
     for threshold in thresholds:
-        # Past a few pages, one side of each threshold for a form with gaps: it has its dense twin.
+        # A view with gaps tries only one side of a large threshold, since a dense one tries both.
         for step in (-1, 0, 1) if threshold <= 2**16 or spec.strides is None else (1,):
             yield with_longest(extents[-1], max(threshold // size // fixed + step, 1), 1 if step < 1 else 2)
 

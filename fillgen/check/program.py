@@ -2,37 +2,50 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from fillgen.check.cases import Case, cases_for
-from fillgen.choice import Offer
+from fillgen.codegen.choice import Offer
+from fillgen.codegen.records import CASE
+from fillgen.codegen.variables import fill_variables, target_variables
 from fillgen.errors import FillError
-from fillgen.reference import blank_for
-from fillgen.toolchain import builds_of
-from fillgen.variables import fill_variables, target_variables
+from fillgen.runtime.toolchain import builds_of
+from fillgen.spec.fill import MAX_RANK
+from fillgen.spec.reference import blank_for
 
 
 def program(offers: Sequence[Offer], **variables: Any) -> str:
     template = offers[0].template
     target = template.target
-    harness = template.check.get("harness", target.harness("check"))
+    harness = template.meta.check.harness or target.file_or("_check.j2", "_harness/check.j2")
     fills = [fill_variables(offer.spec, offer.template, offer.options) for offer in offers]
     return target.sandbox.render(harness, {**target_variables(target), "fills": fills, **variables})
 
 
-def fields(case: Case, number: int, offer: Offer) -> list[int]:
-    """The integers of `Case` in _harness/check.j2."""
-    place, sizes = case.placement, [case.sizes[name] for name in offer.spec.symbols]
-    where = [place.buffer_bytes, place.offset, *place.bounds]
-    flags = [int(offer.spec.source == "pointer"), int(case.refused)]
-    return [number, case.fill, *where, blank_for(case.pattern), *flags, *sizes, *[0] * (16 - len(sizes))]
+def fields(case: Case, number: int, offer: Offer) -> list[list[int]]:
+    """The integers of each field of the record that a check program reads."""
+    place = case.placement
+    return CASE.numbers(
+        number=number,
+        fill=case.fill,
+        buffer_bytes=place.buffer_bytes,
+        offset=place.offset,
+        lowest=place.bounds[0],
+        end=place.bounds[1],
+        blank=blank_for(case.pattern),
+        value_in_target=offer.spec.source == "pointer",
+        refused=case.refused,
+        sizes=[case.sizes[name] for name in offer.spec.symbols],
+        value=case.pattern,
+    )
 
 
 def self_test(offers: Sequence[Offer], source: str) -> str:
     """`source` with a `main` that fills a few buffers, reads them back and compares."""
-    if len({offer.template.check.get("harness") for offer in offers}) > 1:
+    if len({offer.template.meta.check.harness for offer in offers}) > 1:
         raise FillError("--self-test cannot mix device functions with other fills. Render them apart.")
-    if any(offer.spec.regions is not None for offer in offers):
+    if any(offer.spec.selection.kind for offer in offers):
         raise FillError("--self-test does not cover regions. Use `fillgen check`, which does.")
     samples: list[dict[str, Any]] = []
     for index, offer in enumerate(offers):
@@ -40,13 +53,11 @@ def self_test(offers: Sequence[Offer], source: str) -> str:
         cases = [case for case in cases if case.placement.buffer_bytes < 2**21] or cases
         for case in (cases[len(cases) // 2], cases[len(cases) * 9 // 10], cases[-1]):
             place = case.placement
-            numbers = fields(case, len(samples), offer)
             samples.append(
                 {
                     "name": offer.spec.name,
-                    "fields": [numbers[0], index, *numbers[2:-16]],
-                    "sizes": numbers[-16:][: len(offer.spec.symbols)],
-                    "value": list(case.pattern),
+                    "fields": fields(replace(case, fill=index), len(samples), offer),
+                    "element_bytes": place.element_bytes,
                     "shape": place.shape,
                     "strides": [stride * place.element_bytes for stride in place.strides],
                 }
@@ -54,6 +65,8 @@ def self_test(offers: Sequence[Offer], source: str) -> str:
     target = offers[0].template.target
     command = next((build.compile for build in builds_of(target).values() if build.runs_on == "hardware"), ())
     line = (
-        shlex.join(command).replace("'{source}'", f"FILE{target.suffix}").replace("'{output}'", "self_test")
+        shlex.join(command)
+        .replace("'{source}'", f"FILE{target.settings.suffix}")
+        .replace("'{output}'", "self_test")
     )
-    return program(offers, source=source, samples=samples, build_line=line)
+    return program(offers, source=source, samples=samples, build_line=line, max_rank=MAX_RANK)

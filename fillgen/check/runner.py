@@ -1,7 +1,6 @@
 """Builds a batch of fills, runs its cases, and compares each buffer with NumPy's."""
 
 import signal
-import struct
 import subprocess
 import tempfile
 import threading
@@ -12,19 +11,18 @@ from typing import IO
 
 import numpy
 
-from fillgen.catalog import Template
 from fillgen.check.cases import Case, cases_for
 from fillgen.check.program import fields, program
 from fillgen.check.specs import offers_to_check
-from fillgen.choice import Offer
+from fillgen.codegen.catalog import Template
+from fillgen.codegen.choice import Offer
+from fillgen.codegen.renderer import Unit
 from fillgen.errors import FillError
-from fillgen.reference import blank_for
-from fillgen.renderer import Unit
-from fillgen.toolchain import Build, CompileError
+from fillgen.runtime.toolchain import Build, CompileError
+from fillgen.spec.reference import blank_for
 
-_RECORD = struct.Struct("<25q8x16s")  # `Case` in _harness/check.j2
 _CHUNK = 2**24
-_PATIENCE_SECONDS = 1800
+_TIME_LIMIT_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Batch:
     def of(cls, template: Template, options: Mapping[str, object], large: bool = False) -> "Batch":
         if not (offers := offers_to_check(template, options)):
             raise FillError(f"{template.name} refuses every spec of the sweep, so nothing can be checked.")
-        thresholds = template.check.get("thresholds", ())
+        thresholds = template.meta.check.thresholds
         return cls(template, offers, dict(enumerate(cases_for(offers, thresholds, large))))
 
 
@@ -61,16 +59,16 @@ def run(batch: Batch, build: Build) -> Failure | None:
 
 def _compile(batch: Batch, build: Build, folder: Path) -> Path:
     target = build.target
-    source = build.write(folder / f"fills{target.suffix}", Unit(batch.offers).source())
-    if build.runs_on == "nothing" and batch.template.kind == "function":
+    source = build.write(folder / f"fills{target.settings.suffix}", Unit(batch.offers).source())
+    if build.runs_on == "nothing" and batch.template.meta.kind == "function":
         return build.make(source)  # a device function is compiled only where it is called
     text = program(batch.offers, source=source.name, samples=())
-    return build.make(build.write(folder / f"check{target.suffix}", text))
+    return build.make(build.write(folder / f"check{target.settings.suffix}", text))
 
 
 def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
     records, log = executable.with_name("cases"), executable.with_name("log")
-    records.write_bytes(b"".join(_record(batch, number) for number in batch.cases))
+    records.write_text("".join(_record(batch, number) for number in batch.cases))
     with (
         records.open("rb") as stdin,
         log.open("ab") as stderr,
@@ -84,23 +82,26 @@ def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
         ) as process,
     ):
         assert process.stdout
-        watchdog = threading.Timer(_PATIENCE_SECONDS, process.kill)
+        watchdog = threading.Timer(_TIME_LIMIT_SECONDS, process.kill)
         watchdog.start()
         try:
             for number, case in batch.cases.items():
                 if difference := _compare(case, process.stdout):
                     return Failure(difference, number)
-            return Failure(_last_words(process, log)) if process.wait() else None
+            return Failure(_how_it_ended(process, log)) if process.wait() else None
         except EOFError:
-            return Failure(_last_words(process, log), number)
+            return Failure(_how_it_ended(process, log), number)
         finally:
             watchdog.cancel()
             process.kill()
 
 
-def _record(batch: Batch, number: int) -> bytes:
+def _record(batch: Batch, number: int) -> str:
     case = batch.cases[number]
-    return _RECORD.pack(*fields(case, number, batch.offers[case.fill]), case.pattern)
+    return (
+        " ".join(str(each) for field in fields(case, number, batch.offers[case.fill]) for each in field)
+        + "\n"
+    )
 
 
 def _compare(case: Case, output: IO[bytes]) -> str:
@@ -124,7 +125,7 @@ def _compare(case: Case, output: IO[bytes]) -> str:
     return ""
 
 
-def _last_words(process: subprocess.Popen[bytes], log: Path) -> str:
+def _how_it_ended(process: subprocess.Popen[bytes], log: Path) -> str:
     status = process.wait()
     how = f"was stopped ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
     lines = log.read_text(errors="replace").strip().splitlines()[:12]

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fillgen.catalog import Template
-from fillgen.choice import Offer, ask
-from fillgen.elements import ELEMENTS, Element
-from fillgen.regions import halo
-from fillgen.spec import POINTER, Fill
+from fillgen.codegen.catalog import Template
+from fillgen.codegen.choice import Offer, ask
+from fillgen.spec.elements import ELEMENTS, Element
+from fillgen.spec.fill import POINTER, Fill
+from fillgen.spec.regions import halo
 
 _Form = tuple[Any, Any]  # shape and strides
 
@@ -40,6 +40,11 @@ _OTHER_FORMS: list[_Form] = [
     ((6, 5), (3, 2)),
     ((40, 40), (1, 1)),
     ((3, 4, 70), (-400, 80, -1)),
+    ((300,), None),
+    ((5000,), None),
+    ((70, 66), (80, 1)),
+    ((2500, 2), (3, 1)),
+    ((20, 30, 9), (-400, 12, 1)),
     ("n,4,3", "64,-9,2"),
     ("a,b,c", "sa,sb,1"),
     ("a,b,c,d,e,f,g,h", "sa,sb,sc,sd,se,sf,sg,sh"),
@@ -49,6 +54,9 @@ _REGIONS: list[tuple[_Form, Any]] = [
     (_ANY_3D, halo(3, 2)),
     (_PITCHED, ["1::2, ::-3", "-1, 2:", "..., 5:-300:-1", "3:1"]),
     (((8,), None), ["6:12"]),
+    (((5, 6, 7), (60, -9, 1)), [*halo(3, 1), "::2, ::-3, 5:1:-2"]),
+    (((70, 70), None), [":60", "1::2, -3:"]),
+    (((8,), None), ["9:12"]),
     (_PITCHED, [f"{index % 3}, {index}" for index in range(70)]),  # more than one launch holds
     (("a,b,c", None), halo(3, 1)),
     (_DENSE, [":3", "-200:"]),
@@ -61,10 +69,12 @@ REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex
 
 def offers_to_check(template: Template, base_options: Mapping[str, object]) -> list[Offer]:
     """Every spec of the sweep that the template accepts, under each set of options that it asks for."""
-    requests: list[tuple[list[dict[str, Any]], dict[str, Any]]] = [(fields, {}) for fields in _full_sweep()]
-    for turn, options in enumerate(template.check.get("options", ())):
+    requests: list[tuple[list[dict[str, Any]], Mapping[str, Any]]] = [
+        (fields, {}) for fields in _full_sweep()
+    ]
+    for turn, options in enumerate(template.meta.check.options):
         requests += [(fields, options) for fields in _option_sweep(turn)]
-    if template.check.get("every_choice"):
+    if template.meta.check.every_choice:
         requests += [(fields, options) for options in _every_choice(template) for fields in _type_sweep()]
     offers: list[Offer] = []
     for alternatives, options in requests:

@@ -14,9 +14,9 @@ from fillgen.bench.cases import Case, cases_of
 from fillgen.bench.drawn import INTERFACES, drawn_cases
 from fillgen.bench.harness import Harness, bench_build
 from fillgen.bench.runner import OURS, Bench, Result
-from fillgen.catalog import Catalog, Target
-from fillgen.choice import Offer, ask, choose
 from fillgen.cli import options as shared
+from fillgen.codegen.catalog import Catalog, Target
+from fillgen.codegen.choice import Offer, ask, choose
 from fillgen.errors import FillError
 
 
@@ -28,11 +28,21 @@ from fillgen.errors import FillError
 )
 @click.option("--seed", type=int, help="Draw the cases from this seed, and list them worst first.")
 @click.option(
-    "--count", type=click.IntRange(1, 10_000), default=40, show_default=True, help="Of drawn cases."
+    "--count", type=click.IntRange(1, 10_000), default=40, show_default=True, help="How many cases to draw."
 )
-@click.option("--most-mib", type=click.IntRange(1), default=4096, show_default=True, help="Of a drawn array.")
 @click.option(
-    "--through", type=click.Choice(INTERFACES), default="source", show_default=True, help="For drawn cases."
+    "--most-mib",
+    type=click.IntRange(1),
+    default=4096,
+    show_default=True,
+    help="The largest array to draw, in MiB.",
+)
+@click.option(
+    "--through",
+    type=click.Choice(INTERFACES),
+    default="source",
+    show_default=True,
+    help="The interface through which drawn cases are timed.",
 )
 @click.option("--plot", "chart", type=shared.output_file, metavar="FILE", help="Also draw a chart.")
 @shared.as_json
@@ -69,7 +79,7 @@ def command(
     catalog = Catalog(template_dirs)
     runs, wrong = [], False
     for each in _targets(catalog, target, template):
-        memory = each.settings["bench"].get("memory", "")
+        memory = each.settings.bench.memory
         if through != "source" and memory not in ("host", "cuda"):
             raise FillError(f"{each.name} can be timed only through its source.")
         drawn = None if seed is None else drawn_cases(seed, count, most_mib << 20, through, memory)
@@ -98,7 +108,7 @@ def _targets(catalog: Catalog, target: str | None, template: str | None) -> list
     elif target is not None:
         wanted = [catalog.target(target)]
     else:
-        wanted = [each for each in catalog.sound_targets() if each.settings.get("bench")]
+        wanted = [each for each in catalog.sound_targets() if each.settings.bench.build]
     obstacles = {each: bench_build(each).obstacle() for each in wanted}
     missing = [f"{each.name}: {obstacle}" for each, obstacle in obstacles.items() if obstacle]
     if len(missing) == len(wanted):
@@ -126,7 +136,7 @@ def _offers(
     for spec, own in {case.spec: case.template for case in cases}.items():
         if named is None:
             offers[spec.name] = choose(catalog, spec, target.name, own or None, {} if own else options)
-        elif named is target.template(own) if own else named.kind == "function":
+        elif named is target.template(own) if own else named.meta.kind == "function":
             offers[spec.name] = ask(named, spec, options)
     offers = {name: offer for name, offer in offers.items() if not offer.refusal}
     if not offers:

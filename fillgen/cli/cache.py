@@ -2,7 +2,7 @@
 
 import click
 
-from fillgen import cache
+from fillgen.runtime import cache
 
 
 @click.command("cache")

@@ -9,12 +9,12 @@ from dataclasses import replace
 import click
 
 from fillgen import check
-from fillgen.catalog import Catalog, Template
 from fillgen.cli import options as shared
-from fillgen.command_line import choice_arguments, spec_arguments
-from fillgen.command_line import command as command_text
+from fillgen.codegen.catalog import Catalog, Template
+from fillgen.codegen.command_line import choice_arguments, spec_arguments
+from fillgen.codegen.command_line import command as command_text
 from fillgen.errors import FillError, unknown
-from fillgen.toolchain import Build, builds_of
+from fillgen.runtime.toolchain import Build, builds_of
 
 _HOW = {
     "hardware": "ran on hardware",

@@ -3,12 +3,12 @@
 import click
 from tabulate import tabulate
 
-from fillgen.catalog import Catalog
-from fillgen.choice import Offer, choose, offers
 from fillgen.cli import options as shared
-from fillgen.layout import Layout, merge
-from fillgen.renderer import Unit
-from fillgen.spec import Fill, constant_of, spec_from
+from fillgen.codegen.catalog import Catalog
+from fillgen.codegen.choice import Offer, choose, offers
+from fillgen.codegen.renderer import Unit
+from fillgen.spec.fill import Fill, constant_of, spec_from
+from fillgen.spec.layout import Layout
 
 
 @click.command("explain")
@@ -33,9 +33,9 @@ def command(
     chosen = choose(Catalog(template_dirs), spec, target, template, options)
     rows = [
         ("value", _describe_value(spec)),
-        ("layout", _describe_layout(merge(spec))),
+        ("layout", _describe_layout(spec.layout)),
         ("function", Unit([chosen]).functions[0].signature),
-        (chosen.template.name, f"chosen: {chosen.template.summary}"),
+        (chosen.template.name, f"chosen: {chosen.template.meta.summary}"),
     ]
     for other in offers(chosen.template.target, spec, options):
         if other.template is not chosen.template:
@@ -71,4 +71,4 @@ def _why_not(other: Offer, chosen: Offer) -> str:
         return "can, and would be the automatic choice"
     if other.drawback:
         return f"can, but {other.drawback}"
-    return f"can, but its priority is {other.template.priority} against {chosen.template.priority}"
+    return f"can, but its priority is {other.template.meta.priority} against {chosen.template.meta.priority}"

@@ -5,10 +5,9 @@ from typing import Any
 
 import click
 
-from fillgen.catalog import Catalog, Template
-from fillgen.catalog.options import option_text
-from fillgen.catalog.search_path import BUILT_IN
 from fillgen.cli import options as shared
+from fillgen.codegen.catalog import Catalog, Template
+from fillgen.codegen.catalog.options import option_text
 
 
 @click.command("list")
@@ -25,7 +24,7 @@ def command(template_dirs: tuple[str, ...], as_json: bool) -> None:
     targets = [
         {
             "name": target.name,
-            "summary": target.summary,
+            "summary": target.settings.summary,
             "templates": list(map(_describe, target.templates.values())),
         }
         for target in Catalog(template_dirs).sound_targets()
@@ -36,9 +35,9 @@ def command(template_dirs: tuple[str, ...], as_json: bool) -> None:
 def _describe(template: Template) -> dict[str, Any]:
     return {
         "name": template.name,
-        "summary": template.summary,
+        "summary": template.meta.summary,
         "path": str(template.path),
-        "built_in": template.path.is_relative_to(BUILT_IN),
+        "built_in": template.is_built_in,
         "shadows": list(map(str, template.shadows)),
         "options": [
             {"name": option.name, "default": option.default, "values": option.domain, "help": option.help}

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from fillgen.catalog import Catalog, schema
-from fillgen.catalog.target import NAME
+from fillgen import tables
 from fillgen.cli import options as shared
-from fillgen.command_line import choice_arguments
-from fillgen.command_line import command as command_text
+from fillgen.codegen.catalog import Catalog
+from fillgen.codegen.catalog.target import NAME
+from fillgen.codegen.command_line import choice_arguments
+from fillgen.codegen.command_line import command as command_text
 from fillgen.errors import FillError, quoted
 from fillgen.files import read_text
 
@@ -34,7 +35,12 @@ def command(name: str, parent_name: str, folder: Path, template_dirs: tuple[str,
     if name in catalog.target_names:
         raise FillError(f"'{name}' is a target already. To add to it, put a template in {folder / name}.")
     parent = catalog.target(parent_name)
-    variables = {"name": name, "parent": parent.name, "format": schema.FORMAT, "settings": parent.settings}
+    variables = {
+        "name": name,
+        "parent": parent.name,
+        "format": tables.FORMAT,
+        "dace_backend": parent.settings.dace.backend,
+    }
     texts = {"target.toml": parent.sandbox.render("_core/new_target.j2", variables)}
     with parent.sandbox.located_errors({}):
         texts["fast.j2"] = read_text(parent.sandbox.find("_starter.j2"))

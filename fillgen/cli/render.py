@@ -5,16 +5,15 @@ from pathlib import Path
 
 import click
 
-from fillgen.catalog import Catalog
-from fillgen.choice import choose
 from fillgen.cli import options as shared
-from fillgen.command_line import choice_arguments, spec_arguments
-from fillgen.command_line import command as command_text
+from fillgen.codegen.catalog import Catalog
+from fillgen.codegen.choice import choose, choose_for_file
+from fillgen.codegen.command_line import choice_arguments, spec_arguments
+from fillgen.codegen.command_line import command as command_text
+from fillgen.codegen.renderer import Unit
 from fillgen.errors import FillError
 from fillgen.files import write_all
-from fillgen.renderer import Unit
-from fillgen.spec import spec_from
-from fillgen.spec_file import offers_from
+from fillgen.spec.fill import spec_from
 
 
 @click.command("render")
@@ -62,7 +61,7 @@ def command(
     if spec_file:
         for key in (key for key, value in fields.items() if value is not None):
             raise FillError(f"{key} cannot be given with --spec. Put it in the file's [[fill]] tables.")
-        offers = offers_from(spec_file, catalog, target, template, options)
+        offers = choose_for_file(spec_file, catalog, target, template, options)
         words = ["--spec", str(spec_file)]
     else:
         offers = [choose(catalog, spec_from(fields), target, template, options)]

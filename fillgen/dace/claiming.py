@@ -4,18 +4,20 @@ By then library nodes are expanded and every schedule and storage is settled, an
 copy. So the initial fills of reductions and products are found too, and no pass ever meets a call.
 """
 
+from collections.abc import Iterator
+
 import dace
 import sympy
 from dace import Memlet, ScheduleType, StorageType, nodes, registry
 from dace.codegen.target import TargetCodeGenerator
 
-from fillgen.dace import claims, expansions, lifting
+from fillgen.dace import claims, expansions, lifting, templated
 from fillgen.dace.constants import element_of
 from fillgen.dace.fill_maps import FillMap, Store, fill_map_at
 from fillgen.dace.node import FillNode
 from fillgen.dace.site import Site
 from fillgen.dace.stored_values import Read
-from fillgen.spec import MAX_RANK
+from fillgen.spec.fill import MAX_RANK
 
 # Up to this known size, a loop that the compiler can see through is as fast as a call, and adds no helpers.
 SMALL_BYTES = 4096
@@ -41,23 +43,28 @@ class FillClaimer(TargetCodeGenerator):
     target_name = "fillgen"
 
     def __init__(self, _frame: object, sdfg: dace.SDFG) -> None:
-        _claim_in(sdfg, all_maps=False)
+        sites = list(_claim_in(sdfg, all_maps=False))
+        ranks = templated.common_ranks(sites)
+        for site in sites:
+            expansions.replace_with_best_call(site, ranks[site.array.dtype.bytes, site.on_gpu])
 
 
-def _claim_in(sdfg: dace.SDFG, all_maps: bool) -> None:
+def _claim_in(sdfg: dace.SDFG, all_maps: bool) -> Iterator[Site]:
     for state in sdfg.states():
-        _claim_in_scope(state, None, all_maps or claims.covers_all_maps(sdfg))
+        yield from _claim_in_scope(state, None, all_maps or claims.covers_all_maps(sdfg))
 
 
-def _claim_in_scope(state: dace.SDFGState, scope: nodes.MapEntry | None, all_maps: bool) -> None:
+def _claim_in_scope(state: dace.SDFGState, scope: nodes.MapEntry | None, all_maps: bool) -> Iterator[Site]:
     """Looks into no parallel map and no kernel. A fill in there is part of one thread's hot loop."""
     for node in list(state.scope_children()[scope]):
         if isinstance(node, nodes.NestedSDFG):
-            _claim_in(node.sdfg, all_maps)
+            yield from _claim_in(node.sdfg, all_maps)
         elif isinstance(node, nodes.MapEntry):
             fill = fill_map_at(state, node) if _may_claim(state, node, all_maps) else None
-            if not (fill and _claim(fill)) and node.schedule == ScheduleType.Sequential:
-                _claim_in_scope(state, node, all_maps)
+            if fill and (sites := _claim(fill)):
+                yield from sites
+            elif node.schedule == ScheduleType.Sequential:
+                yield from _claim_in_scope(state, node, all_maps)
 
 
 def _may_claim(state: dace.SDFGState, entry: nodes.MapEntry, all_maps: bool) -> bool:
@@ -70,25 +77,19 @@ def _may_claim(state: dace.SDFGState, entry: nodes.MapEntry, all_maps: bool) -> 
     return all_maps and not any(_is_timed(each) or each.omp_num_threads for each in maps)
 
 
-def _claim(fill: FillMap) -> bool:
-    """Replaces the map if a call pays, and says whether it did."""
+def _claim(fill: FillMap) -> list[Site]:
+    """If a call pays, puts FillNodes in the map's place and returns where they stand."""
     schedule = _parallel_schedule(fill)
     if schedule is None or not all(_suits_templates(store, schedule) for store in fill.stores):
-        return False
+        return []
     if all(map(_is_small, fill.stores)):
         if schedule == ScheduleType.CPU_Multicore:
             _reschedule(fill, ScheduleType.Sequential)  # starting threads takes far longer than these stores
-        return False
+        return []
     values = lifting.known_values(fill)
     if values and all(_can_pass(fill, *each) for each in zip(fill.stores, values, strict=True)):
-        sites = [Site(node, fill.state) for node in lifting.lift(fill)]
-    elif _can_repeat_first_elements(fill):
-        sites = _repeat_first_elements(fill, schedule)
-    else:
-        return False
-    for site in sites:
-        expansions.replace_with_best_call(site)
-    return True
+        return [Site(node, fill.state) for node in lifting.lift(fill)]
+    return _repeat_first_elements(fill, schedule) if _can_repeat_first_elements(fill) else []
 
 
 def _parallel_schedule(fill: FillMap) -> ScheduleType | None:

@@ -8,8 +8,8 @@ import sympy
 from dace.codegen.common import sym2cpp
 from dace.symbolic import int_floor
 
-from fillgen.catalog.sandbox import Sandbox
-from fillgen.catalog.search_path import BUILT_IN
+from fillgen.codegen.catalog.sandbox import Sandbox
+from fillgen.codegen.catalog.search_path import BUILT_IN
 
 # A tasklet's connector may not share its name with an array, as `out` and `value` may.
 OUT, VALUE = "__fill_out", "__fill_value"
@@ -26,9 +26,8 @@ def frame(name: str, /, **variables: Any) -> str:
 
 def size_text(expression: sympy.Expr) -> str:
     """An extent or a stride in C++. An unsigned symbol would wrap where an empty range goes below zero."""
-    return str(
-        sym2cpp(expression.xreplace({each: _call("int64_t", each) for each in expression.free_symbols}))
-    )
+    signed = expression.xreplace({each: _call("int64_t", each) for each in expression.free_symbols})
+    return str(sym2cpp(signed))
 
 
 def value_text(expression: sympy.Expr) -> str:

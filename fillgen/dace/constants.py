@@ -5,9 +5,9 @@ from typing import Any
 
 import dace
 
-from fillgen import values
-from fillgen.elements import ELEMENTS, Element
 from fillgen.errors import FillError
+from fillgen.spec import values
+from fillgen.spec.elements import ELEMENTS, Element
 
 
 def element_of(dtype: dace.typeclass) -> Element | None:

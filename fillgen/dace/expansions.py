@@ -10,9 +10,8 @@ from dace.libraries.standard.nodes.fill import FillLibraryNode
 from dace.sdfg.utils import change_edge_dest, change_edge_src
 from dace.transformation import ExpandTransformation
 
-from fillgen.catalog import Catalog, Folders
-from fillgen.catalog.search_path import BUILT_IN
-from fillgen.choice import Offer
+from fillgen.codegen.catalog import Catalog, Folders
+from fillgen.codegen.choice import Offer
 from fillgen.dace import claims, maps, pure, templated
 from fillgen.dace.node import FillNode
 from fillgen.dace.site import Site
@@ -33,11 +32,14 @@ def register_templates(template_dirs: Folders = ()) -> None:
             _register(template.name, _named(template.name), FillNode, FillLibraryNode)
 
 
-def replace_with_best_call(site: Site) -> None:
+def replace_with_best_call(site: Site, rank: int) -> None:
     """Expands the node to its best template, without a step in DaCe's history."""
+    site = Site(
+        site.node, site.state, site.repeats_first
+    )  # a neighbour's expansion may have replaced its edges
     offer = _best_offer(site)
     assert offer, "the built-in templates serve every fill that is claimed"
-    tasklet = templated.expand(site, offer)
+    tasklet = templated.expand(site, offer, rank)
     tasklet.instrument = site.node.instrument
     site.state.add_node(tasklet)
     change_edge_dest(site.state, site.node, tasklet)
@@ -79,10 +81,10 @@ def _best_offer(site: Site) -> Offer | None:
     offers = []
     for template in _catalog.target(backend).templates.values():
         try:
-            if not (template.meta.get("threads") and site.in_parallel_map):
+            if not (template.meta.threads and site.in_parallel_map):
                 offers.append(templated.offer_for(site, template))
         except FillError as error:
-            if template.path.is_relative_to(BUILT_IN):
+            if template.is_built_in:
                 raise
             warnings.warn(f"the template {template.name} is left out: {error}", stacklevel=2)
     return min((offer for offer in offers if not offer.refusal), key=lambda offer: offer.rank, default=None)

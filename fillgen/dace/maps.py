@@ -14,8 +14,8 @@ from dace.subsets import Range
 from fillgen.dace import code
 from fillgen.dace.constants import element_of
 from fillgen.dace.site import Site
-from fillgen.elements import Element
-from fillgen.values import decode, encode
+from fillgen.spec.elements import Element
+from fillgen.spec.values import decode, encode
 
 
 def replace_with_map(site: Site, label: str) -> tuple[nodes.MapEntry, nodes.Tasklet]:

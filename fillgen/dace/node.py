@@ -9,7 +9,7 @@ import numpy
 import sympy
 from dace import properties
 
-from fillgen.catalog.options import option_text
+from fillgen.codegen.catalog.options import option_text
 from fillgen.dace.passes import wrap_passes
 from fillgen.dace.site import Site
 from fillgen.errors import FillError, quoted

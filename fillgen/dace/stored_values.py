@@ -13,7 +13,7 @@ from dace.frontend.python.astutils import rname
 
 from fillgen.dace import claims
 from fillgen.dace.constants import element_of
-from fillgen.elements import ELEMENTS, Element, numpy_type
+from fillgen.spec.elements import ELEMENTS, Element, numpy_type
 
 # A tasklet becomes C++, where `float` and `int` have 32 bits.
 _CASTS = {

@@ -1,7 +1,8 @@
 """A fill as a tasklet that calls a rendered template."""
 
+import collections
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,20 +10,20 @@ import dace
 import sympy
 from dace.codegen.common import get_gpu_backend
 
-from fillgen.catalog import Target, Template
-from fillgen.choice import Offer, ask_with_defaults
+from fillgen.codegen.catalog import Target, Template
+from fillgen.codegen.choice import Offer, ask, ask_with_defaults
+from fillgen.codegen.renderer import Unit, digest
+from fillgen.codegen.variables import fill_variables
 from fillgen.dace import code
 from fillgen.dace.constants import element_of
 from fillgen.dace.site import HOST_STORAGE, Site
-from fillgen.renderer import Unit, digest
-from fillgen.spec import MAX_RANK, POINTER, Fill, Size
-from fillgen.variables import fill_variables
+from fillgen.spec.fill import MAX_RANK, POINTER, Fill
+from fillgen.spec.layout import Size
 
 
 def backend_of(target: Target) -> str | None:
     """Which of DaCe's back ends compiles the target's code."""
-    backend: str | None = (target.settings.get("dace") or {}).get("backend")
-    return backend
+    return target.settings.dace.backend
 
 
 def backend_for(site: Site) -> str | None:
@@ -36,7 +37,7 @@ def offer_for(site: Site, template: Template) -> Offer:
     own: Mapping[str, str] = getattr(site.node, "options", {})
     if reason := _wrong_scope(site, template) or _wrong_data(site):
         return Offer(Fill(), template, {}, reason)
-    defaults = template.target.settings["dace"].get("options", {})
+    defaults = dict(template.target.settings.dace.options)
     spec, _ = _spec(site)
     answers = [
         ask_with_defaults(template, spec, own, defaults | each) for each in _fragment_options(site, template)
@@ -45,11 +46,11 @@ def offer_for(site: Site, template: Template) -> Offer:
 
 
 def _wrong_scope(site: Site, template: Template) -> str:
-    if template.kind == "function" and site.in_kernel:
+    if template.meta.kind == "function" and site.in_kernel:
         return "it is called from the host, and the node is inside a GPU kernel"
-    if template.kind == "group" and not site.is_cooperative:
+    if template.meta.kind == "group" and not site.is_cooperative:
         return "it fills shared or global memory, from beside the thread-block maps of a kernel"
-    if template.kind == "fragment" and not (site.in_kernel and site.fragment_use):
+    if template.meta.kind == "fragment" and not (site.in_kernel and site.fragment_use):
         return "it fills TensorCore storage, inside a kernel"
     if site.array.storage == dace.StorageType.CPU_ThreadLocal and not site.in_parallel_map:
         return "each thread has its own copy of the array, and the node is outside their map"
@@ -77,16 +78,34 @@ def _by_pointer(site: Site) -> bool:
 
 def _fragment_options(site: Site, template: Template) -> list[dict[str, object]]:
     """The storage gives a fragment's use, and the strides its layout. Each tile is then a candidate."""
-    if template.kind != "fragment":
+    if template.meta.kind != "fragment":
         return [{}]
     layout = "row_major" if site.array.strides[-1] == 1 else "col_major"
     tiles = template.options["tile"].choices if "tile" in template.options else (None,)
     return [{"use": site.fragment_use, "layout": layout, "tile": tile} for tile in tiles]
 
 
-def expand(site: Site, offer: Offer) -> dace.nodes.Tasklet:
+def common_ranks(sites: Iterable[Site]) -> dict[tuple[int, bool], int]:
+    """For each element size and side of the machine, the rank of a function that serves all these fills.
+
+    It is 0 if they are all dense.
+    """
+    ranks: dict[tuple[int, bool], int] = collections.defaultdict(int)
+    for site in sites:
+        key = site.array.dtype.bytes, site.on_gpu
+        ranks[key] = max(ranks[key], 0 if _is_dense(site) else len(site.view[0]))
+    return ranks
+
+
+def expand(site: Site, offer: Offer, rank: int | None = None) -> dace.nodes.Tasklet:
+    """With a `rank` from `common_ranks`, all sizes become arguments, so that fills share their helpers."""
+    spec, sizes = _spec(site)
+    if rank is not None and Unit([offer]).functions[0].helpers:
+        general, general_sizes = _general_spec(site, spec, rank)
+        if not (answer := ask(offer.template, general, offer.options)).refusal:
+            offer, sizes = answer, general_sizes
     offer = replace(offer, spec=replace(offer.spec, name=f"dace_fill_{digest(Unit([offer]).source())}"))
-    backend, from_host = backend_of(offer.template.target), offer.template.kind == "function"
+    backend, from_host = backend_of(offer.template.target), offer.template.meta.kind == "function"
     shared = {"fill": fill_variables(offer.spec, offer.template, offer.options), "backend": backend}
 
     # A tasklet's own global code always lands in the host's file, where device code cannot stand.
@@ -100,7 +119,6 @@ def expand(site: Site, offer: Offer) -> dace.nodes.Tasklet:
         if from_host and backend != "cpu":
             root.append_global_code(code.frame("declaration", definition=False, **shared), "frame")
 
-    sizes = _spec(site)[1]
     text = code.frame(
         "tasklet" if from_host else "device_tasklet",
         sizes=[code.size_text(sizes[name]) for name in offer.spec.symbols],
@@ -131,10 +149,29 @@ def _spec(site: Site) -> tuple[Fill, dict[str, sympy.Expr]]:
         return int(expression) if expression.is_Integer else names.setdefault(expression, f"size{len(names)}")
 
     shape, strides = site.view
-    dense = all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
     value: dict[str, Any] = {"value": POINTER if _by_pointer(site) or site.repeats_first else None}
     if site.pattern:
         value = {"bits": int.from_bytes(site.pattern, "little")}
     extents = [size(sympy.Max(extent, 0) if extent.is_Integer else extent) for extent in shape]
-    spec = Fill(site.array.dtype, extents, None if dense else list(map(size, strides)), **value)
+    spec = Fill(site.array.dtype, extents, None if _is_dense(site) else list(map(size, strides)), **value)
     return spec, {name: expression for expression, name in names.items()}
+
+
+def _general_spec(site: Site, spec: Fill, rank: int) -> tuple[Fill, dict[str, sympy.Expr]]:
+    shape, strides = site.view
+    if rank == 0 or _is_dense(site):
+        shape, strides = [math.prod(map(_at_least_zero, shape), start=sympy.S.One)], [sympy.S.One]
+    padding = max(rank - len(shape), 0)
+    extents = {f"n{axis}": size for axis, size in enumerate([sympy.S.One] * padding + shape)}
+    steps = {f"s{axis}": size for axis, size in enumerate([sympy.S.Zero] * padding + strides) if rank}
+    return replace(spec, shape=tuple(extents), strides=tuple(steps) or None), extents | steps
+
+
+def _at_least_zero(extent: sympy.Expr) -> sympy.Expr:
+    """Two empty ranges must not multiply to a positive count. SymPy's own `Max` refuses the casts to come."""
+    return sympy.Max(extent, 0) if extent.is_Integer else sympy.Function("Max")(extent, 0)
+
+
+def _is_dense(site: Site) -> bool:
+    shape, strides = site.view
+    return all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))

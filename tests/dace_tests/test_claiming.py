@@ -81,13 +81,14 @@ def test_helpers_appear_once(enabled):
     def inner(A: dace.float64[N]):
         A[:] = 4
 
-    def program(A: dace.float64[N], B: dace.float64[M]):
+    def program(A: dace.float64[N], B: dace.int64[M, M], C: dace.float64[99, 99, 9]):
         A[:] = 1
-        B[1:] = 2
+        B[1:, 1:] = 0
+        C[:, 1:, 1:] = 2.0 / N
         inner(A)
 
     sdfg = dace.program(program).to_sdfg(simplify=False)
-    assert (calls_in(sdfg), code_of(sdfg).count("Caches read_caches(")) == (3, 1)
+    assert (calls_in(sdfg), code_of(sdfg).count("Caches caches(")) == (4, 1)
 
 
 def candidate(code="out = 1", reads=None, language=dace.Language.Python, also=None, **settings):

@@ -17,7 +17,7 @@ from graphs import add_fill, code_of, ran, same_bytes
 
 from fillgen import FillError
 from fillgen.dace import FillNode
-from fillgen.elements import ELEMENTS
+from fillgen.spec.elements import ELEMENTS
 
 N, M = dace.symbol("N"), dace.symbol("M")
 PAYLOAD = numpy.uint32(0x7FC00123).view("f4")

@@ -4,7 +4,7 @@ import pytest
 from graphs import add_fill, code_of
 
 from fillgen import FillError
-from fillgen.catalog import Catalog
+from fillgen.codegen.catalog import Catalog
 from fillgen.dace import FillNode, expansions
 
 

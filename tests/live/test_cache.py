@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from fillgen import cache
+from fillgen.runtime import cache
 
 FILL = [sys.executable, "-c", "import fillgen, numpy; assert fillgen.fill(numpy.zeros(9), 3).sum() == 27"]
 

@@ -10,7 +10,7 @@ import pytest
 
 import fillgen
 from fillgen import FillError
-from fillgen.live import kernels
+from fillgen.runtime import kernels
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import numpy
 import pytest
 
 import fillgen
-from fillgen import FillError, cache
+from fillgen import FillError
+from fillgen.runtime import cache
 
 PACKED = [("flag", "u1"), ("number", "f4")]
 

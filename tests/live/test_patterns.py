@@ -3,9 +3,10 @@
 import numpy
 import pytest
 
-from fillgen import FillError, values
-from fillgen.elements import ELEMENTS
-from fillgen.live.patterns import pattern_of
+from fillgen import FillError
+from fillgen.runtime.patterns import pattern_of
+from fillgen.spec import values
+from fillgen.spec.elements import ELEMENTS
 
 
 def numbers():

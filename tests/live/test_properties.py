@@ -7,8 +7,8 @@ import numpy
 import pytest
 
 import fillgen
-from fillgen.elements import ELEMENTS, numpy_type
-from fillgen.reference import Placement
+from fillgen.spec.elements import ELEMENTS, numpy_type
+from fillgen.spec.reference import Placement
 
 
 class NumPy:

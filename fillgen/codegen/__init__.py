@@ -1,0 +1,1 @@
+"""From a spec to source code: finds the templates, chooses one, and renders it."""

@@ -1,0 +1,1 @@
+"""Compiles rendered code, keeps the libraries, and calls them on live arrays."""

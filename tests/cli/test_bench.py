@@ -1,0 +1,66 @@
+"""What `bench` reports, never how fast."""
+
+import json
+
+import pytest
+
+from fillgen.bench.cases import cases_of
+from fillgen.bench.drawn import INTERFACES, drawn_cases
+from fillgen.bench.harness import compile_harness
+from fillgen.codegen.catalog import Catalog
+from fillgen.codegen.choice import choose
+
+
+def test_reports_peers_ratio_and_limit(cli):
+    result = cli("bench", "--target", "cpu", "--match", "uint8 4 KiB", "--match", "(262144, 4)", "--json")
+    dense, view = json.loads(result.stdout)["runs"][0]["cases"]
+    assert {"memset", "std::fill", "NumPy"} <= dense["peers"].keys()
+    assert dense["ratio"] == dense["fillgen"] / max(dense["peers"].values())
+    assert dense["share_of_limit"] == dense["fillgen"] / max(dense["limits"].values())
+    assert (view["bytes"], "NumPy" in view["peers"], "memset" in view["peers"]) == (262144 * 12, True, False)
+    assert dense["wrong"] == view["wrong"] == []
+
+
+def test_wrong_result_does_not_count(cli, write, tmp_path):
+    write("cpu/idle.j2", '{% extends "_base.j2" %}')
+    result = cli("bench", "--template-dir", tmp_path, "--template", "cpu/idle", "--match", "float16 4 KiB")
+    assert result.exit_code == 1
+    assert "WRONG RESULT, not timed: fillgen" in result.stdout
+
+
+def test_gpu_harness_compiles(need, tmp_path):
+    need("nvcc")
+    catalog = Catalog()
+    target = catalog.target("cuda")
+    offer = choose(catalog, cases_of(target)[-1].spec, "cuda", None, {})
+    assert compile_harness(target, [offer], tmp_path).exists()
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_drawn_cases_are_right_and_sorted_through_each_interface(interface, cli, tmp_path):
+    count = 1 if interface == "dace" else 6
+    words = [
+        "--seed",
+        3,
+        "--count",
+        count,
+        "--most-mib",
+        1,
+        "--through",
+        interface,
+        "--plot",
+        tmp_path / "a.svg",
+    ]
+    cases = json.loads(cli("bench", "--target", "cpu", "--json", *words).stdout)["runs"][0]["cases"]
+    assert [case["wrong"] for case in cases] == [[]] * count
+    assert [case["ratio"] for case in cases] == sorted(case["ratio"] for case in cases)
+    assert all(case["case"] in (tmp_path / "a.svg").read_text() for case in cases)
+
+
+def test_drawn_cases_cover_what_they_promise():
+    cases = drawn_cases(0, 300, 2**32, "source", "host")
+    assert cases == drawn_cases(0, 300, 2**32, "source", "host")
+    assert {len(case.array_shape) for case in cases} == {1, 2, 3, 4, 5}
+    assert {case.element.size for case in cases} == {1, 2, 4, 8, 16}
+    sizes = sorted(case.view_bytes for case in cases)
+    assert 0 < sizes[0] < 128 and 2**30 < sizes[-1] <= 2**32

@@ -1,0 +1,113 @@
+"""Every template passes the conformance suite, and the suite notices broken ones."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fillgen.codegen.catalog import Catalog
+from fillgen.codegen.catalog.search_path import BUILT_IN
+from fillgen.runtime.toolchain import builds_of
+
+CATALOG = Catalog()
+EVERY_BUILD = [
+    (template.name, build.name)
+    for target in map(CATALOG.target, CATALOG.target_names)
+    for template in target.templates.values()
+    for build in builds_of(target).values()
+    if build.checks(template)
+]
+PAST_32_BITS = [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu")]
+
+
+@pytest.mark.parametrize(("template", "build"), EVERY_BUILD)
+def test_template_conforms(template, build, cli, need_build, monkeypatch):
+    need_build(template.partition("/")[0], build)
+    large = ["--large"] if (template, build) in PAST_32_BITS else []
+    if large:
+        monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # or page faults take half the time
+    result = cli("check", "--template", template, "--build", build, *large)
+    assert result.exit_code == 0, result.output
+
+
+def test_hip_output_on_an_nvidia_gpu(cli, need_build):
+    folder = Path(__file__).with_name("hip_on_cuda")
+    need_build("hip", "on-cuda", [folder])
+    result = cli("check", "--target", "hip", "--template-dir", folder, "--build", "on-cuda")
+    assert result.exit_code == 0, result.output
+
+
+# The part of cuda/kernel's sweep that compiles quickly.
+DENSE_ONLY = """
+    {% extends "kernel.j2" %}
+    {% block refusal %}{% if not layout.dense %}it serves dense arrays{% endif %}{% endblock %}
+"""
+FAULTS = {
+    "tail one short": (
+        "cuda/dense model cuda/parts/dense.h",
+        ("thread < tail / kWord", "thread + 1 < tail / kWord"),
+        "was not written",
+    ),
+    "write into a gap": (
+        "cpu/openmp gcc cpu/parts/cached_view.h",
+        ("row_bytes = view.row_bytes;", "row_bytes = view.row_bytes + kElementBytes;"),
+        "outside the view",
+    ),
+    "swapped pattern": (
+        "cuda/dense model _shared/parts/pattern.j2",
+        ("}} != 0;", "}} == 0;"),
+        "should be 0x.., but is 0x",
+    ),
+    "gap rewritten with its old value": (
+        "cpu/loop serial cpu/loop.j2",
+        ("{% endcall %}", "{% endcall %}\n{ volatile char* gap = (char*)data - 16; *gap = *gap; }"),
+        "AddressSanitizer",
+    ),
+    "negative extent taken for a size": (
+        "cpu/memset serial cpu/_base.j2",
+        ("c.is_empty()", "c.is_empty() | replace('<=', '==')"),
+        "AddressSanitizer",
+    ),
+    "stream ignored": (
+        "cuda/memset model cuda/memset.j2",
+        ("element.size) }}, stream)", "element.size) }}, nullptr)"),
+        "default stream",
+    ),
+    "empty launch": (
+        "cuda/dense model cuda/parts/dense.h",
+        ("count, 1) : 1;", "count, 1) : 0;"),
+        "invalid launch configuration",
+    ),
+    "misaligned vector store": (
+        "cuda/dense model cuda/parts/dense.h",
+        ("-offset_in(start, 16) % 16", "0"),
+        "misaligned address",
+    ),
+}
+
+
+@pytest.mark.parametrize(("where", "edit", "symptom"), FAULTS.values(), ids=FAULTS)
+def test_broken_template_fails_with_a_case_that_reproduces(where, edit, symptom, cli, write, tmp_path):
+    template, build, file = where.split()
+    broken = shutil.copytree(BUILT_IN / Path(file).parent, tmp_path / Path(file).parent) / Path(file).name
+    assert edit[0] in broken.read_text()
+    broken.write_text(broken.read_text().replace(*edit))
+    write("cuda/dense.j2", DENSE_ONLY)
+
+    result = cli("check", "--template-dir", tmp_path, "--template", template, "--build", build)
+    assert result.exit_code == 1
+    assert re.search(symptom, result.stdout), result.stdout
+
+    again = cli(*shlex.split(re.search("reproduce: fillgen (.*)", result.stdout)[1]))
+    assert again.exit_code == 1
+    assert re.search("case: .*", again.stdout)[0] == re.search("case: .*", result.stdout)[0]
+
+
+def test_verdicts_say_how_the_code_ran(cli, need_build):
+    need_build("cuda", "compiler")
+    words = ["--build", "model", "--build", "compiler", "--case", "0"]
+    output = cli("check", "--template", "cuda/memset", *words).stdout
+    assert re.search("model +passed +ran on a host model", output)
+    assert re.search("compiler +passed +only compiled", output)
