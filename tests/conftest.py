@@ -43,7 +43,7 @@ def need_build():
     def need_build(target, name, template_dirs=()):
         build = builds_of(Catalog(template_dirs).target(target))[name]
         if obstacle := build.obstacle():
-            on_accelerator = build.probe[:1] in (["nvidia-smi"], ["rocminfo"])
+            on_accelerator = build.probe[:1] in (("nvidia-smi",), ("rocminfo",))
             (pytest.skip if on_accelerator else missing_tool)(obstacle)
         return build
 

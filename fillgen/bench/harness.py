@@ -46,10 +46,12 @@ def compile_harness(target: Target, offers: Sequence[Offer], folder: Path) -> Pa
     # A device function must be compiled with its caller. Others are kept apart, with a user's flags.
     apart = [offer for offer in offers if offer.template.meta.kind == "function"]
     inline = [offer for offer in offers if offer not in apart]
-    source = build.write(folder / f"fills{target.settings.suffix}", Unit(apart).source() if apart else "")
+    unit = Unit(apart) if apart else None
+    source = build.write(folder / f"fills{target.settings.suffix}", unit.source() if unit else "")
+    header = unit.header() if unit and unit.header_frame else ""
     variables = {
         **target_variables(target),
-        "declarations": (Unit(apart).header() if apart else "") + (Unit(inline).inline() if inline else ""),
+        "declarations": header + (Unit(inline).inline() if inline else ""),
         "fills": [fill_variables(offer.spec, offer.template, offer.options) for offer in offers],
         "peers": list(settings.peers),
     }
@@ -63,7 +65,12 @@ class Harness:
     def __init__(self, target: Target, offers: Sequence[Offer]) -> None:
         self.settings = target.settings.bench
         with tempfile.TemporaryDirectory(prefix="fillgen-") as folder:
-            self._library = ctypes.CDLL(str(compile_harness(target, offers, Path(folder))))
+            path = compile_harness(target, offers, Path(folder))
+            try:
+                self._library = ctypes.CDLL(str(path))
+            except OSError as error:
+                reason = str(error).removeprefix(f"{path}: ")
+                raise FillError(f"cannot load the benchmark of {target.name}: {reason}") from None
         self.allocate = self._function("bench_allocate", c_void_p, c_int64)
         self.release = self._function("bench_release", None, c_void_p, c_int64)
         self.set = self._function("bench_set", None, c_void_p, c_int, c_int64)
@@ -73,7 +80,7 @@ class Harness:
         self.start = self._function("bench_start", None, c_char_p)
         self.stop = self._function("bench_stop", c_double)
         if not (machine := self._function("bench_machine", c_char_p)()):
-            raise FillError(f"{target.name} finds no device from Python. Put its runtime on LD_LIBRARY_PATH.")
+            raise FillError(f"{target.name} finds no device. Put its runtime on LD_LIBRARY_PATH.")
         self.machine: str = machine.decode()
         self.stream: int = self._function("bench_stream", c_void_p)() or 0
 

@@ -1,4 +1,4 @@
-"""The C++ program around a batch of fills: the one that `check` feeds, or a self-test that stands alone."""
+"""The program around a batch of fills: the one that `check` feeds, or a self-test that stands alone."""
 
 import shlex
 from collections.abc import Sequence
@@ -23,26 +23,31 @@ def program(offers: Sequence[Offer], **variables: Any) -> str:
     return target.sandbox.render(harness, {**target_variables(target), "fills": fills, **variables})
 
 
-def fields(case: Case, number: int, offer: Offer) -> list[list[int]]:
-    """The integers of each field of the record that a check program reads."""
+def fields(case: Case, number: int, offer: Offer) -> dict[str, Any]:
+    """The record that a check program reads for this case."""
     place = case.placement
-    return CASE.numbers(
-        number=number,
-        fill=case.fill,
-        buffer_bytes=place.buffer_bytes,
-        offset=place.offset,
-        lowest=place.bounds[0],
-        end=place.bounds[1],
-        blank=blank_for(case.pattern),
-        value_in_target=offer.spec.source == "pointer",
-        refused=case.refused,
-        sizes=[case.sizes[name] for name in offer.spec.symbols],
-        value=case.pattern,
-    )
+    return {
+        "number": number,
+        "fill": case.fill,
+        "buffer_bytes": place.buffer_bytes,
+        "offset": place.offset,
+        "lowest": place.bounds[0],
+        "end": place.bounds[1],
+        "blank": blank_for(case.pattern),
+        "value_in_target": offer.spec.source == "pointer",
+        "refused": case.refused,
+        "sizes": [case.sizes[name] for name in offer.spec.symbols],
+        "value": case.pattern,
+    }
 
 
 def self_test(offers: Sequence[Offer], source: str) -> str:
     """`source` with a `main` that fills a few buffers, reads them back and compares."""
+    target = offers[0].template.target
+    if target.settings.frames.source:
+        raise FillError(
+            f"--self-test adds C++, and {target.name} has a frame of its own. Use `fillgen check`."
+        )
     if len({offer.template.meta.check.harness for offer in offers}) > 1:
         raise FillError("--self-test cannot mix device functions with other fills. Render them apart.")
     if any(offer.spec.selection.kind for offer in offers):
@@ -56,13 +61,12 @@ def self_test(offers: Sequence[Offer], source: str) -> str:
             samples.append(
                 {
                     "name": offer.spec.name,
-                    "fields": fields(replace(case, fill=index), len(samples), offer),
+                    "fields": CASE.numbers(**fields(replace(case, fill=index), len(samples), offer)),
                     "element_bytes": place.element_bytes,
                     "shape": place.shape,
                     "strides": [stride * place.element_bytes for stride in place.strides],
                 }
             )
-    target = offers[0].template.target
     command = next((build.compile for build in builds_of(target).values() if build.runs_on == "hardware"), ())
     line = (
         shlex.join(command)

@@ -16,6 +16,7 @@ from fillgen.check.program import fields, program
 from fillgen.check.specs import offers_to_check
 from fillgen.codegen.catalog import Template
 from fillgen.codegen.choice import Offer
+from fillgen.codegen.records import CASE
 from fillgen.codegen.renderer import Unit
 from fillgen.errors import FillError
 from fillgen.runtime.toolchain import Build, CompileError
@@ -63,7 +64,8 @@ def _compile(batch: Batch, build: Build, folder: Path) -> Path:
     if build.runs_on == "nothing" and batch.template.meta.kind == "function":
         return build.make(source)  # a device function is compiled only where it is called
     text = program(batch.offers, source=source.name, samples=())
-    return build.make(build.write(folder / f"check{target.settings.suffix}", text))
+    written = build.write(folder / (build.program or f"check{target.settings.suffix}"), text)
+    return build.make(written) if build.compile else written
 
 
 def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
@@ -98,10 +100,7 @@ def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
 
 def _record(batch: Batch, number: int) -> str:
     case = batch.cases[number]
-    return (
-        " ".join(str(each) for field in fields(case, number, batch.offers[case.fill]) for each in field)
-        + "\n"
-    )
+    return CASE.line(**fields(case, number, batch.offers[case.fill]))
 
 
 def _compare(case: Case, output: IO[bytes]) -> str:
@@ -128,5 +127,7 @@ def _compare(case: Case, output: IO[bytes]) -> str:
 def _how_it_ended(process: subprocess.Popen[bytes], log: Path) -> str:
     status = process.wait()
     how = f"was stopped ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
-    lines = log.read_text(errors="replace").strip().splitlines()[:12]
-    return "\n".join([f"the program {how}", *lines])
+    lines = log.read_text(errors="replace").strip().splitlines()
+    # Compilers and sanitizers name the cause first, and interpreters last.
+    shown = lines if len(lines) <= 16 else [*lines[:12], "...", *lines[-3:]]
+    return "\n".join([f"the program {how}", *shown])

@@ -36,7 +36,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
-            raise _BadInput(f"{error.filename or 'cannot write the output'}: {error.strerror}.") from None
+            raise _BadInput(
+                f"{error.filename or 'cannot write the output'}: {error.strerror or error}."
+            ) from None
 
 
 @click.group(

@@ -2,21 +2,18 @@
 
 import json
 import math
-import sys
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from fillgen.bench import report
+from fillgen.bench import process, report
 from fillgen.bench.cases import Case, cases_of
 from fillgen.bench.drawn import INTERFACES, drawn_cases
-from fillgen.bench.harness import Harness, bench_build
-from fillgen.bench.runner import OURS, Bench, Result
+from fillgen.bench.harness import bench_build
+from fillgen.bench.runner import OURS
 from fillgen.cli import options as shared
 from fillgen.codegen.catalog import Catalog, Target
-from fillgen.codegen.choice import Offer, ask, choose
 from fillgen.errors import FillError
 
 
@@ -84,17 +81,14 @@ def command(
             raise FillError(f"{each.name} can be timed only through its source.")
         drawn = None if seed is None else drawn_cases(seed, count, most_mib << 20, through, memory)
         cases = _matching(drawn or cases_of(each), words)
-        offers = _offers(catalog, each, template, options, cases)
         click.echo(f"Compiling for {each.name} ...", err=True)
-        called = {case.spec.name for case in cases if not case.live}  # a live fill compiles its own
-        harness = Harness(each, [offer for name, offer in offers.items() if name in called])
-        results = _measure(harness, [case for case in cases if case.spec.name in offers])
+        machine, results = process.measure(each, process.Request(template_dirs, template, options, cases))
         if drawn:
             results.sort(key=lambda result: result.ratio or math.inf)
         wrong |= any(OURS in result.wrong for result in results)
-        runs.append({"target": each.name, "machine": harness.machine, **report.as_data(results)})
+        runs.append({"target": each.name, "machine": machine, **report.as_data(results)})
         if not as_json:
-            click.echo(f"{template or each.name} on {harness.machine}\n\n{report.as_text(results)}")
+            click.echo(f"{template or each.name} on {machine}\n\n{report.as_text(results)}")
     if as_json:
         click.echo(json.dumps({"runs": runs}, indent=2))
     if chart:
@@ -125,30 +119,3 @@ def _matching(cases: Sequence[Case], words: Sequence[str]) -> list[Case]:
         suites = ", ".join(dict.fromkeys(case.suite for case in cases))
         raise FillError(f"no case matches. Try a type, a size such as '1 GiB', or a suite: {suites}.")
     return found
-
-
-def _offers(
-    catalog: Catalog, target: Target, template: str | None, options: dict[str, str], cases: Sequence[Case]
-) -> dict[str, Offer]:
-    """By function name. A named template is timed on the cases that it serves."""
-    named = catalog.template(template, target.name) if template else None
-    offers = {}
-    for spec, own in {case.spec: case.template for case in cases}.items():
-        if named is None:
-            offers[spec.name] = choose(catalog, spec, target.name, own or None, {} if own else options)
-        elif named is target.template(own) if own else named.meta.kind == "function":
-            offers[spec.name] = ask(named, spec, options)
-    offers = {name: offer for name, offer in offers.items() if not offer.refusal}
-    if not offers:
-        raise FillError(f"{template} serves none of these cases.")
-    return offers
-
-
-def _measure(harness: Harness, cases: Sequence[Case]) -> list[Result]:
-    with (
-        closing(Bench(harness, cases)) as bench,
-        click.progressbar(
-            cases, label="Timing", file=sys.stderr, item_show_func=lambda c: c and c.name
-        ) as bar,
-    ):
-        return [bench.measure(case) for case in bar]

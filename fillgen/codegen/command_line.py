@@ -35,7 +35,7 @@ def choice_arguments(
 
 
 def command(*words: str) -> str:
-    """A shell command on one line of plain ASCII, so that it cannot leave a `//` comment."""
+    """A shell command on one line of plain ASCII, so that it cannot leave a comment."""
     return " ".join(map(_quote, ("fillgen", *words)))
 
 

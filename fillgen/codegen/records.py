@@ -4,7 +4,7 @@
 """
 
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fillgen.spec.elements import MAX_ELEMENT_BYTES
 from fillgen.spec.fill import MAX_RANK
@@ -28,10 +28,16 @@ class Record(NamedTuple):
             "".join(f"{field.length or 1}{_FORMATS[field.kind]}" for field in self.fields) + tail
         )
 
-    def numbers(self, **values: object) -> list[list[int]]:
+    def line(self, **values: Any) -> str:
+        """The fields as decimal integers on one line. An array's length comes before its integers."""
+        given = [(field.length, values[field.name]) for field in self.fields]
+        parts = ([len(value), *value] if length else [int(value)] for length, value in given)
+        return " ".join(str(number) for part in parts for number in part) + "\n"
+
+    def numbers(self, **values: Any) -> list[list[int]]:
         """The integers of each field. An array is padded with zeros."""
         given = [(field.length, values[field.name]) for field in self.fields]
-        return [[*value, *[0] * length][:length] if length else [int(value)] for length, value in given]  # type: ignore[misc, call-overload]
+        return [[*value, *[0] * length][:length] if length else [int(value)] for length, value in given]
 
 
 _SIZES = Field("sizes", "the named extents and strides, in the order of the arguments", length=2 * MAX_RANK)

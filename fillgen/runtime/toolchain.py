@@ -92,11 +92,15 @@ class Build(BuildSettings):
 def builds_of(target: Target) -> dict[str, Build]:
     builds = {name: _build(target, name, each) for name, each in target.settings.builds.items()}
     for build in builds.values():
-        if not {"{source}", "{output}"} <= {*build.compile}:
+        place = f"{target.folders[0] / 'target.toml'}: builds.{build.name}"
+        is_script = build.launch and not build.compile and build.runs_on != "nothing"
+        if not is_script and not {"{source}", "{output}"} <= {*build.compile}:
             raise FillError(
-                f"{target.folders[0] / 'target.toml'}: builds.{build.name}.compile must be a command with "
-                "the words {source} and {output}."
+                f"{place}.compile must be a command with the words {{source}} and {{output}}. "
+                "If the program is a script, give its interpreter as `launch` instead."
             )
+        if not re.fullmatch(r"(\w[\w.-]*)?", build.program):
+            raise FillError(f"{place}.program must be a file's name without a folder, such as check.py.")
     return builds
 
 

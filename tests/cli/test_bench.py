@@ -1,6 +1,7 @@
 """What `bench` reports, never how fast."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -26,6 +27,26 @@ def test_wrong_result_does_not_count(cli, write, tmp_path):
     result = cli("bench", "--template-dir", tmp_path, "--template", "cpu/idle", "--match", "float16 4 KiB")
     assert result.exit_code == 1
     assert "WRONG RESULT, not timed: fillgen" in result.stdout
+
+
+def test_library_is_loaded_in_the_builds_environment(cli, write, tmp_path):
+    source = write("sdk/sdk.c", "void acme_start(void) {}")
+    subprocess.run(["gcc", "-shared", source, "-o", source.with_name("libacme.so")], check=True)
+    write(
+        "acme/loop.j2",
+        '{% extends "cpu/loop.j2" %}{% block declarations %}extern "C" void acme_start();{% endblock %}'
+        "{% block fill %}acme_start();{{ super() }}{% endblock %}",
+    )
+
+    def bench(libraries, more=""):
+        link = ["g++", "-fopenmp", "-fPIC", "-shared", "{source}", "{objects}", "-o", "{output}", *libraries]
+        write("acme/target.toml", f'format = 1\nextends = "cpu"\nbench.link = {json.dumps(link)}\n{more}')
+        return cli("bench", "--template-dir", tmp_path, "--template", "acme/loop", "--match", "float16 4 KiB")
+
+    sdk = [f"-L{source.parent}", "-lacme"]
+    assert "undefined symbol: acme_start" in bench([]).stderr
+    assert "libacme.so: cannot open shared object file" in bench(sdk).stderr
+    assert bench(sdk, f'builds.gcc.environment.LD_LIBRARY_PATH = "{source.parent}"').exit_code == 0
 
 
 def test_gpu_harness_compiles(need, tmp_path):

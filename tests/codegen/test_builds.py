@@ -80,7 +80,7 @@ def test_many_fills_share_helpers_and_compile_each_template_once(cli, write, mon
     monkeypatch.setattr("fillgen.codegen.catalog.sandbox._COMPILED._buckets", {})
     file = write("fills.toml", "".join(f'[[fill]]\nname = "f{n}"\nvalue = {n}\n' for n in range(50)))
     source = cli("render", "--target", "cuda", "--spec", file).stdout
-    assert (source.count('extern "C"'), source.count("__global__"), source.count("<string.h>")) == (50, 1, 1)
+    assert (source.count('extern "C"'), source.count("__global__"), source.count("<string.h>")) == (100, 1, 1)
     assert cli("render", "--target", "cuda", "--spec", file).stdout == source
     assert set(compiled.values()) == {1}
 

@@ -35,6 +35,10 @@ def test_search_order_and_shadows(cli, write, tmp_path, monkeypatch):
     assert [loop["path"], *loop["shadows"][:2]] == list(map(str, files))
 
 
+def test_no_built_in_file_shadows_another(cli):
+    assert "shadows" not in cli("list").stdout
+
+
 def test_edited_template_counts_from_the_next_render(write, tmp_path):
     for word in ("first", "other", "first"):
         write("cpu/loop.j2", marked(word))
@@ -59,7 +63,7 @@ def test_removing_a_build_spares_those_that_extend_it(write, tmp_path):
     write("ascend/target.toml", "format = 1\nbuilds.910B = false")
     builds = builds_of(Catalog([tmp_path]).target("ascend"))
     assert list(builds) == ["A3", "310P", "950"]
-    assert builds["310P"].compile[:2] == ["g++", "-D__NPU_ARCH__=2002"]
+    assert builds["310P"].compile[:2] == ("g++", "-D__NPU_ARCH__=2002")
 
 
 def test_build_that_extends_another_can_remove_a_table(write, tmp_path):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from fillgen.bench import cases
+from fillgen.codegen import records
 from fillgen.codegen.catalog import settings
 
 ROOT = Path(__file__).parents[2]
@@ -36,7 +38,8 @@ def test_links_lead_somewhere(page):
     assert all((page.parent / link).exists() for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()))
 
 
-def test_contract_names_every_key():
-    kinds = filter(dataclasses.is_dataclass, vars(settings).values())
+def test_contract_names_every_key_and_field():
+    kinds = filter(dataclasses.is_dataclass, [*vars(settings).values(), cases._CaseTable])
     keys = {field.name for kind in kinds for field in dataclasses.fields(kind)}
+    keys |= {field.name for field in (*records.CASE.fields, *records.BENCH_CALL.fields)}
     assert keys - set(re.findall(r"\w+", (ROOT / "docs" / "contract.md").read_text())) == set()

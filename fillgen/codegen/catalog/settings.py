@@ -38,6 +38,7 @@ class BuildSettings:
     runs_on: Literal["hardware", "emulator", "model", "nothing"] = "hardware"
     compile: Words = ()
     flags: Words = ()
+    program: str = ""
     launch: Words = ()
     probe: Words = ()
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -80,11 +81,19 @@ class BenchSettings:
 
 
 @dataclass(frozen=True)
+class FrameSettings:
+    source: str = ""
+    header: str = ""
+    comment: str = "// {}"
+
+
+@dataclass(frozen=True)
 class TargetSettings:
     format: int = 1
     summary: str = ""
     extends: str = ""
     suffix: str = ".cpp"
+    frames: FrameSettings = FrameSettings()
     reserved: tuple[Regex, ...] = ()
     types: Mapping[_TypeName, NativeType] = field(default_factory=dict)  # type: ignore[valid-type]
     dialect: Mapping[str, Any] = field(default_factory=dict)

@@ -61,7 +61,9 @@ class Target:
 class Template:
     def __init__(self, target: Target, files: list[Path], shared_meta: dict[str, Any]) -> None:
         self.target = target
-        self.path, *self.shadows = files
+        self.path = files[0]
+        # A dialect's template takes the place of its parent's, which is no surprise to report.
+        self.shadows = [file for file in files[1:] if file.parent.name == self.path.parent.name]
         self.name = f"{target.name}/{self.path.stem}"
         self._shared_meta = shared_meta
 
