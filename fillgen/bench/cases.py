@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fillgen import tables
+from fillgen.bench.workloads import Workload
 from fillgen.codegen.catalog import Target
 from fillgen.errors import FillError
 from fillgen.files import read_text
@@ -42,6 +43,7 @@ class _CaseTable:
 @dataclass(frozen=True)
 class _CaseFile:
     case: tuple[_CaseTable, ...] = ()
+    workload: tuple[Workload, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,11 @@ class Case:
         return Fill(self.element.name, shape, strides, name=f"fill_{self.element.name}_{len(self.sizes)}")
 
 
-def cases_of(target: Target) -> list[Case]:
+def cases_of(target: Target) -> list[Case | Workload]:
     with target.sandbox.located_errors({}):
         path = target.sandbox.find("_cases.toml")
     file = tables.typed(_CaseFile, tables.load(read_text(path), path, _CaseFile))
-    return [case for table in file.case for case in _expand(table)]
+    return [*(case for table in file.case for case in _expand(table)), *file.workload]
 
 
 def _expand(table: _CaseTable) -> Iterator[Case]:

@@ -1,27 +1,30 @@
 """Cases drawn from a seed, for finding the kinds of view that nobody has tuned."""
 
+import functools
 import math
 import random
+import typing
 from dataclasses import replace
 
 from fillgen.bench.cases import Case, size_text
+from fillgen.bench.workloads import Select, Workload
 from fillgen.spec.elements import ELEMENTS
 from fillgen.spec.regions import boxes_of
 
-INTERFACES = ("source", "dace", "fill")
+INTERFACES = ("source", "dace", "fill", "workloads")
 _TYPES = ("uint8", "float16", "float32", "float64", "complex128")  # one of each size
 
 
-def drawn_cases(seed: int, count: int, most_bytes: int, interface: str, memory: str) -> list[Case]:
+def drawn_cases(seed: int, count: int, most_bytes: int, interface: str, memory: str) -> list[Case | Workload]:
     """The same views for every interface, as far as it can express them."""
     draw = random.Random(seed)
+    if interface == "workloads":
+        return [_workload(draw, most_bytes) for _ in range(count)]
     return [_through(_draw(draw, most_bytes), interface, memory) for _ in range(count)]
 
 
 def _draw(draw: random.Random, most_bytes: int) -> Case:
-    def between(least: float, most: float) -> int:
-        return max(round(math.exp(draw.uniform(math.log(least), math.log(max(most, least))))), 1)
-
+    between = functools.partial(_between, draw)
     element, rank = ELEMENTS[draw.choice(_TYPES)], draw.randint(1, 5)
     left = between(64, most_bytes)
     extents = [max((left if rank == 1 else between(3, min(left, 2**23))) // element.size, 1)]
@@ -43,6 +46,43 @@ def _draw(draw: random.Random, most_bytes: int) -> Case:
     return Case(
         "drawn", "", element, tuple(extents), tuple(index), tuple(order), value=draw.choice((0, 3, 3))
     )
+
+
+def _workload(draw: random.Random, most_bytes: int) -> Workload:
+    """A colour, a selection or a list of arrays, on a view that PyTorch can make."""
+    kind = draw.choice(("colour", "list", *filter(None, typing.get_args(Select))))
+    arrays = draw.choice((3, 20, 200) if kind == "list" else (0, 0, 0, 8)) if kind != "colour" else 0
+    dtype, lanes = draw.choice(("uint8", "float16", "float32", "float64")), draw.choice((3, 3, 5, 21))
+    left = (
+        _between(draw, 4096, most_bytes // max(arrays, 1))
+        // ELEMENTS[dtype].size
+        // (lanes if kind == "colour" else 1)
+    )
+    columns = _between(draw, 8, min(left // 4, 2**15))
+    rows = _between(draw, 4, min(left // columns, 2**12))
+    shape = (max(left // columns // rows, 1), rows, columns, *[lanes] * (kind == "colour"))
+    view, axis = draw.choice(("", "", ":, :, 1:-1", ":, 1:")), draw.choice((0, 1, 1, 2))
+    workload = Workload(
+        suite="drawn",
+        dtype=dtype,
+        shape=shape,
+        view=view,
+        value=tuple(range(1, lanes + 1)) if kind == "colour" else (draw.choice((0, 3)),),
+        select=typing.cast(Select, "" if kind in ("colour", "list") else kind),
+        per_mille=draw.choice((1, 30, 500, 950)),
+        indices=_between(draw, 1, min(shape[axis] // 2, 4096)),
+        axis=axis,
+        arrays=arrays,
+    )
+    details = {"random mask": f" {workload.per_mille / 10}%"}.get(
+        kind, f" {workload.indices} on {axis}" * ("indices" in kind)
+    )
+    name = f"{f'{arrays} x ' * bool(arrays)}{dtype} {shape} [{view or ':'}] {kind}{details}"
+    return replace(workload, name=name + " zeros" * (workload.value == (0,)))
+
+
+def _between(draw: random.Random, least: float, most: float) -> int:
+    return max(round(math.exp(draw.uniform(math.log(least), math.log(max(most, least))))), 1)
 
 
 def _through(case: Case, interface: str, memory: str) -> Case:

@@ -2,7 +2,6 @@
 
 import array
 import ctypes
-import itertools
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
@@ -29,7 +28,7 @@ class Call:
         self._value = ctypes.create_string_buffer(pattern)
         arguments = ARGUMENTS.numbers(data=data, sizes=sizes, value=ctypes.addressof(self._value))
         fields = [*arguments, *BENCH_CALL.numbers(**facts)]
-        self._as_parameter_ = array.array("q", itertools.chain(*fields)).tobytes()  # what ctypes passes
+        self._as_parameter_ = array.array("q", fields).tobytes()  # what ctypes passes
 
 
 def bench_build(target: Target) -> Build:

@@ -3,17 +3,21 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
 from unittest.mock import patch
 
 import click
 
 from fillgen.bench.cases import Case
 from fillgen.bench.harness import Harness, bench_build
-from fillgen.bench.runner import Bench, Result
+from fillgen.bench.racing import Result
+from fillgen.bench.runner import Bench
+from fillgen.bench.workloads import Workload
 from fillgen.codegen.catalog import Catalog, Target
 from fillgen.codegen.choice import Offer, ask, choose
 from fillgen.errors import FillError
@@ -24,7 +28,7 @@ class Request:
     template_dirs: Sequence[str]
     template: str | None
     options: Mapping[str, str]
-    cases: Sequence[Case]
+    cases: Sequence[Case | Workload]
 
 
 def measure(target: Target, request: Request) -> tuple[str, list[Result]]:
@@ -39,33 +43,55 @@ def measure(target: Target, request: Request) -> tuple[str, list[Result]]:
             raise FillError(f"the benchmark of {target.name} crashed. Try `fillgen check` on it.") from None
 
 
-def _measure_here(target: str, request: Request) -> tuple[str, list[Result]]:
+def _measure_here(name: str, request: Request) -> tuple[str, list[Result]]:
     catalog = Catalog(request.template_dirs)
-    offers = _offers(catalog, catalog.target(target), request)
-    called = {case.spec.name for case in request.cases if not case.live}  # a live fill compiles its own
-    harness = Harness(catalog.target(target), [offer for name, offer in offers.items() if name in called])
-    cases = [case for case in request.cases if case.spec.name in offers]
-    with (
-        closing(Bench(harness, cases)) as bench,
-        click.progressbar(
-            cases, label="Timing", file=sys.stderr, item_show_func=lambda c: c and c.name
-        ) as bar,
-    ):
-        return harness.machine, [bench.measure(case) for case in bar]
+    target = catalog.target(name)
+    cases = [case for case in request.cases if isinstance(case, Case)]
+    offers = _offers(catalog, target, request, cases)
+    cases = [case for case in cases if case.spec.name in offers]
+    # A workload is a call of `fillgen.fill`, which chooses its own template.
+    workloads = [each for each in request.cases if isinstance(each, Workload) and not request.template]
+    workloads = [each for each in workloads if _can_run(each, target)]
+    if not cases and not workloads:
+        raise FillError(f"{request.template or name} can time none of these cases.")
+    called = {case.spec.name for case in cases if not case.live}  # a live fill compiles its own
+    harness = Harness(target, [offer for name, offer in offers.items() if name in called])
+    results = []
+    if cases:
+        with closing(Bench(harness, cases)) as bench:
+            results += _with_progress(bench.measure, cases)
+    if workloads:
+        from fillgen.bench import through_workloads
+
+        results += _with_progress(
+            lambda each: through_workloads.measure(each, harness.settings.memory), workloads
+        )
+    return harness.machine, results
 
 
-def _offers(catalog: Catalog, target: Target, request: Request) -> dict[str, Offer]:
+def _can_run(workload: Workload, target: Target) -> bool:
+    missing = [name for name in ("torch", *["torchvision"] * bool(workload.model)) if not find_spec(name)]
+    if missing:
+        click.echo(f"Skipped {workload.name}: install {missing[0]}.", err=True)
+    return not missing and target.name == {"host": "cpu", "cuda": "cuda"}.get(target.settings.bench.memory)
+
+
+def _with_progress(measure_one: Callable[[Any], Result], cases: Sequence[Any]) -> list[Result]:
+    with click.progressbar(
+        cases, label="Timing", file=sys.stderr, item_show_func=lambda c: c and c.name
+    ) as bar:
+        return list(map(measure_one, bar))
+
+
+def _offers(catalog: Catalog, target: Target, request: Request, cases: Sequence[Case]) -> dict[str, Offer]:
     """By function name. A named template is timed on the cases that it serves."""
     named = catalog.template(request.template, target.name) if request.template else None
     offers = {}
-    for spec, own in {case.spec: case.template for case in request.cases}.items():
+    for spec, own in {case.spec: case.template for case in cases}.items():
         if named is None:
             offers[spec.name] = choose(
                 catalog, spec, target.name, own or None, {} if own else request.options
             )
         elif named is target.template(own) if own else named.meta.kind == "function":
             offers[spec.name] = ask(named, spec, request.options)
-    offers = {name: offer for name, offer in offers.items() if not offer.refusal}
-    if not offers:
-        raise FillError(f"{request.template} serves none of these cases.")
-    return offers
+    return {name: offer for name, offer in offers.items() if not offer.refusal}

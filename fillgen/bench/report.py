@@ -6,7 +6,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from fillgen.bench.runner import OURS, Result
+from fillgen.bench.racing import OURS, Result
 
 
 def as_data(results: Sequence[Result]) -> dict[str, Any]:

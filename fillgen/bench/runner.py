@@ -1,49 +1,16 @@
 """Checks each contender's result, then times all of them in turn."""
 
-import random
-import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy
 
 from fillgen.bench import frameworks, through_fill
 from fillgen.bench.cases import GUARD, Case
 from fillgen.bench.harness import Call, Harness, Work
+from fillgen.bench.racing import OURS, Result, race
 from fillgen.errors import FillError
 from fillgen.spec.reference import blank_for
-
-OURS = "fillgen"
-Clock = Callable[[Work, int], float]
-_ROUNDS = 9
-_SAMPLE_SECONDS = 1e-3
-_SLOW_SECONDS = 0.05  # a fill this slow is steady, and gets three rounds
-
-
-@dataclass(frozen=True)
-class Result:
-    """Rates are in GB/s of the view's bytes."""
-
-    case: Case
-    ours: float | None  # None if its result was wrong, or it could not run
-    peers: Mapping[str, float]
-    limits: Mapping[str, float]  # plain ways to write as many adjacent bytes
-    wrong: Sequence[str]  # contenders that wrote the wrong bytes, and so were not timed
-
-    @property
-    def ratio(self) -> float | None:
-        return self.ours / max(self.peers.values()) if self.ours and self.peers else None
-
-    @property
-    def framework_ratio(self) -> float | None:
-        """Against the peers that take any view, as memset and C++ libraries do not."""
-        rates = [rate for name, rate in self.peers.items() if name in frameworks.NAMES]
-        return self.ours / max(rates) if self.ours and rates else None
-
-    @property
-    def share(self) -> float | None:
-        return self.ours / max(self.limits.values()) if self.ours and self.limits else None
 
 
 class Bench:
@@ -91,7 +58,7 @@ class Bench:
             work(times)
             return float(self._harness.stop())
 
-        return _race(case, fills, limits, adjacent, wrong + wrong_limits, on_targets_clock)
+        return race(case, fills, limits, adjacent, wrong + wrong_limits, on_targets_clock)
 
     def _measure_in_dace(self, case: Case, call: Call) -> Result:
         """The limit is the same fill outside DaCe. Like a DaCe program, it waits for its work."""
@@ -108,7 +75,7 @@ class Bench:
         }
         fills, wrong = self._verified(programs, case)
         limits, wrong_limits = self._verified({"outside DaCe": outside}, case)
-        return _race(case, fills, limits, case.view_bytes, wrong + wrong_limits, self._wall_clock)
+        return race(case, fills, limits, case.view_bytes, wrong + wrong_limits, self._wall_clock)
 
     def _measure_live(self, case: Case) -> Result:
         """Whole Python calls, back to back, and then the wait for the last."""
@@ -118,7 +85,7 @@ class Bench:
             fills: dict[str, Work] = {name: _once(make) for name, make in makers.items() if name not in wrong}
         else:
             fills, wrong = self._verified(through_fill.on_a_view(case, self._buffer(), OURS), case)
-        return _race(case, fills, {}, 0, wrong, self._wall_clock)
+        return race(case, fills, {}, 0, wrong, self._wall_clock)
 
     def _wall_clock(self, work: Work, times: int) -> float:
         self._harness.wait()
@@ -177,39 +144,3 @@ class Bench:
 
 def _once(make: Callable[[], object]) -> Work:
     return lambda _times: make()
-
-
-def _race(
-    case: Case,
-    fills: Mapping[str, Work],
-    limits: Mapping[str, Work],
-    limit_bytes: int,
-    wrong: list[str],
-    clock: Clock,
-) -> Result:
-    seconds = _median_seconds([*fills.values(), *limits.values()], clock, singly=case.fresh_pages)
-    rates = {name: case.view_bytes / next(seconds) / 1e9 for name in fills}
-    limit_rates = {name: limit_bytes / next(seconds) / 1e9 for name in limits}
-    return Result(case, rates.pop(OURS, None), rates, limit_rates, wrong)
-
-
-def _median_seconds(contenders: Sequence[Work], clock: Clock, singly: bool) -> Iterator[float]:
-    """Of one fill, for each contender."""
-
-    def calibrate(work: Work) -> int:
-        times = 1
-        while not singly and clock(work, times) < _SAMPLE_SECONDS:
-            times *= 4
-        return times
-
-    repeats = [calibrate(work) for work in contenders]
-    samples: list[list[float]] = [[] for _ in contenders]
-    turns, draw = list(zip(contenders, repeats, samples, strict=True)), random.Random(0)
-    for _ in range(_ROUNDS):
-        draw.shuffle(turns)  # a cache takes several fills to recover from the contender before
-        for work, times, taken in turns:
-            if len(taken) >= 3 and min(taken) > _SLOW_SECONDS:
-                continue
-            work(1)  # leaves caches and threads as this contender, not the last one, has them
-            taken.append(clock(work, times) / times)
-    return map(statistics.median, samples)

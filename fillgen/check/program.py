@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fillgen.check.cases import Case, cases_for
+from fillgen.check.case import Case
+from fillgen.check.cases import cases_for
 from fillgen.codegen.choice import Offer
-from fillgen.codegen.records import CASE
 from fillgen.codegen.variables import fill_variables, target_variables
 from fillgen.errors import FillError
 from fillgen.runtime.toolchain import builds_of
@@ -25,7 +25,7 @@ def program(offers: Sequence[Offer], **variables: Any) -> str:
 
 def fields(case: Case, number: int, offer: Offer) -> dict[str, Any]:
     """The record that a check program reads for this case."""
-    place = case.placement
+    place, symbols, later = case.placement, offer.spec.symbols, offer.spec.selection_parameters
     return {
         "number": number,
         "fill": case.fill,
@@ -36,8 +36,12 @@ def fields(case: Case, number: int, offer: Offer) -> dict[str, Any]:
         "blank": blank_for(case.pattern),
         "value_in_target": offer.spec.source == "pointer",
         "refused": case.refused,
-        "sizes": [case.sizes[name] for name in offer.spec.symbols],
-        "value": case.pattern,
+        "sizes": [*(case.sizes.get(name, 0) for name in symbols), *(case.sizes[name] for _, name in later)],
+        "value": list(case.pattern),
+        "operands": case.operands,
+        "table": [
+            each for sizes, own in case.arrays or () for each in (own.offset, *map(sizes.get, symbols))
+        ],
     }
 
 
@@ -50,8 +54,10 @@ def self_test(offers: Sequence[Offer], source: str) -> str:
         )
     if len({offer.template.meta.check.harness for offer in offers}) > 1:
         raise FillError("--self-test cannot mix device functions with other fills. Render them apart.")
-    if any(offer.spec.selection.kind for offer in offers):
-        raise FillError("--self-test does not cover regions. Use `fillgen check`, which does.")
+    if any(offer.spec.selection.needs or offer.spec.many for offer in offers):
+        raise FillError(
+            "--self-test does not cover selections or many arrays. Use `fillgen check`, which does."
+        )
     samples: list[dict[str, Any]] = []
     for index, offer in enumerate(offers):
         cases = [case for case in cases_for([offer], (2**17,), large=False) if not case.refused]
@@ -61,7 +67,7 @@ def self_test(offers: Sequence[Offer], source: str) -> str:
             samples.append(
                 {
                     "name": offer.spec.name,
-                    "fields": CASE.numbers(**fields(replace(case, fill=index), len(samples), offer)),
+                    "fields": fields(replace(case, fill=index), len(samples), offer),
                     "element_bytes": place.element_bytes,
                     "shape": place.shape,
                     "strides": [stride * place.element_bytes for stride in place.strides],

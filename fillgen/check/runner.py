@@ -11,7 +11,8 @@ from typing import IO
 
 import numpy
 
-from fillgen.check.cases import Case, cases_for
+from fillgen.check.case import Case
+from fillgen.check.cases import cases_for
 from fillgen.check.program import fields, program
 from fillgen.check.specs import offers_to_check
 from fillgen.codegen.catalog import Template
@@ -70,7 +71,8 @@ def _compile(batch: Batch, build: Build, folder: Path) -> Path:
 
 def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
     records, log = executable.with_name("cases"), executable.with_name("log")
-    records.write_text("".join(_record(batch, number) for number in batch.cases))
+    with records.open("w") as file:
+        file.writelines(_record(batch, number) for number in batch.cases)
     with (
         records.open("rb") as stdin,
         log.open("ab") as stderr,
@@ -106,9 +108,7 @@ def _record(batch: Batch, number: int) -> str:
 def _compare(case: Case, output: IO[bytes]) -> str:
     """Describes the first wrong byte; empty if there is none."""
     place, blank = case.placement, blank_for(case.pattern)
-    expected = place.expect(numpy.empty(place.buffer_bytes, numpy.uint8), blank, case.pattern)
-    if case.refused:
-        expected.fill(blank)
+    expected = case.expected()
     for start in range(0, place.buffer_bytes, _CHUNK):
         wanted = expected[start : start + _CHUNK]
         got = numpy.frombuffer(output.read(wanted.size), numpy.uint8)
@@ -118,7 +118,7 @@ def _compare(case: Case, output: IO[bytes]) -> str:
             at = int(wrong.argmax())
             byte = f"the byte at data{start + at - place.offset:+d}"
             if wanted[at] == blank:
-                return f"{byte} is outside the view, but became {got[at]:#04x}"
+                return f"{byte} is outside the view or its selection, but became {got[at]:#04x}"
             found = "was not written" if got[at] == blank else f"is {got[at]:#04x}"
             return f"{byte} should be {wanted[at]:#04x}, but {found}"
     return ""

@@ -6,7 +6,7 @@ from typing import Any
 
 from fillgen.codegen.catalog import Template
 from fillgen.codegen.choice import Offer, ask
-from fillgen.spec.elements import ELEMENTS, Element
+from fillgen.spec.elements import ELEMENTS, Element, find_element
 from fillgen.spec.fill import POINTER, Fill
 from fillgen.spec.regions import halo
 
@@ -14,6 +14,7 @@ _Form = tuple[Any, Any]  # shape and strides
 
 _DENSE: _Form = ("n", None)
 _PITCHED: _Form = ("rows,cols", "ld,1")
+_DENSE_3D: _Form = ("a,b,c", None)
 _ANY_3D: _Form = ("a,b,c", "sa,sb,sc")
 
 # Forms that render time settles wholly or in part. Each is tried with two element types.
@@ -61,7 +62,45 @@ _REGIONS: list[tuple[_Form, Any]] = [
     (("a,b,c", None), halo(3, 1)),
     (_DENSE, [":3", "-200:"]),
     (_DENSE, []),
+    (_ANY_3D, halo(3, "wa,wb,wc")),
+    (_PITCHED, ["k:, :-m", "-k:m:2, cols::-1"]),
 ]
+
+# Each selection with the view and the type that it is tried on. The first of each kind also serves `--large`.
+_SELECTIONS: list[tuple[str, _Form, str]] = [
+    ("mask[0,c,1]", _DENSE_3D, "uint8"),
+    *(("mask", _DENSE, dtype) for dtype in ("uint8", "float16", "float32", "int64", "uint8x3")),
+    ("mask[mr,mc]", _PITCHED, "float16"),
+    ("mask[mr,1]", _PITCHED, "float32"),
+    ("mask[ma,mb,mc]", _ANY_3D, "complex64"),
+    ("mask", ((), None), "float32"),
+    ("at(ids,axis=1)", _DENSE_3D, "uint8"),
+    ("at(ids)", _PITCHED, "float32"),
+    ("at(int32(ids[step]),axis=2)", _ANY_3D, "float16"),
+    ("at(uint64(ids),axis=1)", _ANY_3D, "complex128"),
+    ("at(uint8(ids))", _DENSE, "bytes21"),
+    ("at([2,-1,0,2,70],axis=1)", _ANY_3D, "float32"),
+    (f"at({list(range(-1100, 1100, 2))})", _PITCHED, "float32"),  # more than one piece of a launch holds
+    ("between(None,stops[1,0])", _DENSE_3D, "uint8"),
+    ("between", _PITCHED, "float16"),
+    ("between(int32(starts[first]),stop,axis=1)", _ANY_3D, "float32"),
+    ("between(int8(starts[p,q]),uint16(stops[...]))", _ANY_3D, "float32x3"),
+    ("between(start,stop)", _DENSE, "uint8x3"),
+    ("between(1,-1,axis=0)", ((5, 40), None), "float32"),
+    ("triu(k)", _DENSE_3D, "uint8"),
+    ("triu(1)", _PITCHED, "float16"),
+    ("triu(k)", _ANY_3D, "uint8x3"),
+    ("tril(k)", _ANY_3D, "float32"),
+]
+_MANY: list[dict[str, Any]] = [
+    {"dtype": "float32"},
+    {"dtype": "uint8x3", "shape": "a,b,c", "strides": "sa,sb,sc"},
+    {"dtype": "float16", "shape": "rows,cols", "strides": "ld,1", "regions": halo(2, "w"), "value": POINTER},
+    {"dtype": "float32", "shape": "rows,cols", "strides": "ld,1", "where": "at(ids)", "value": 0},
+    {"dtype": "float16", "where": "mask"},
+    {"dtype": "uint8", "shape": "a,b,c", "where": "triu(k)"},
+]
+_ODD_ELEMENTS = ("uint8x3", "bytes5", "float32x3", "bytes21", "bytes100", "bytes4096")
 
 # One type for each size and alignment: to a template that moves bits, the others are the same.
 REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex128")
@@ -70,10 +109,10 @@ REPRESENTATIVES = ("uint8", "float16", "float32", "int64", "complex64", "complex
 def offers_to_check(template: Template, base_options: Mapping[str, object]) -> list[Offer]:
     """Every spec of the sweep that the template accepts, under each set of options that it asks for."""
     requests: list[tuple[list[dict[str, Any]], Mapping[str, Any]]] = [
-        (fields, {}) for fields in _full_sweep()
+        (fields, {}) for fields in (*_full_sweep(), *_feature_sweep())
     ]
     for turn, options in enumerate(template.meta.check.options):
-        requests += [(fields, options) for fields in _option_sweep(turn)]
+        requests += [(fields, options) for fields in (*_option_sweep(turn), *_feature_option_sweep(turn))]
     if template.meta.check.every_choice:
         requests += [(fields, options) for options in _every_choice(template) for fields in _type_sweep()]
     offers: list[Offer] = []
@@ -100,6 +139,32 @@ def _full_sweep() -> Iterator[list[dict[str, Any]]]:
         yield _alternatives(dtype, form, {"regions": regions})[:1]
 
 
+def _feature_sweep() -> Iterator[list[dict[str, Any]]]:
+    """What only some templates serve. The others are never asked."""
+    for dtype in ("float8_e4m3fnuz", "float8_e8m0fnu", "float4_e2m1fn_x2"):
+        yield _alternatives(dtype, _DENSE, {"value": 0.5})[:1]
+    for turn, dtype in enumerate(_ODD_ELEMENTS):
+        yield _alternatives(dtype, _DENSE, {})
+        yield _alternatives(
+            dtype, _ANY_3D if turn % 2 else _PITCHED, {"value": POINTER} if turn in (1, 2) else {}
+        )
+    yield _alternatives("uint8x3", _PITCHED, {"value": (10, 20, 30), "regions": halo(2, 2)})[:1]
+    yield _alternatives("uint8x2", _DENSE, {"value": POINTER})
+    yield _alternatives("complex32", _PITCHED, {"value": 1 + 2j})
+    yield _alternatives("float32x4", _DENSE, {"value": (1, 2, 3, 4)})
+    for turn, (where, form, dtype) in enumerate(_SELECTIONS):
+        yield _alternatives(dtype, form, {"where": where} | ({"value": POINTER} if turn % 9 == 7 else {}))[:1]
+    yield from ([{"many": True, **fields}] for fields in _MANY)
+
+
+def _feature_option_sweep(turn: int) -> Iterator[list[dict[str, Any]]]:
+    yield _alternatives("bytes21", _DENSE, {})
+    yield _alternatives("uint8x3", _ANY_3D, {})
+    for where, form, dtype in _SELECTIONS[2 + turn % 2 :: 4]:
+        yield _alternatives(dtype, form, {"where": where})[:1]
+    yield [{"many": True, **_MANY[turn % 2]}]
+
+
 def _option_sweep(turn: int) -> Iterator[list[dict[str, Any]]]:
     for index, dtype in enumerate(REPRESENTATIVES):
         yield _alternatives(dtype, _DENSE, {})
@@ -121,7 +186,7 @@ def _alternatives(dtype: str, form: _Form, value: dict[str, Any]) -> list[dict[s
     view = {"dtype": dtype, "shape": form[0], "strides": form[1]}
     return [
         view | value,
-        view | {"bits": 1 if dtype == "bool" else 256 ** ELEMENTS[dtype].size // 255 * 0x3C},
+        view | {"bits": 1 if dtype == "bool" else 256 ** find_element(dtype).size // 255 * 0x3C},
     ]
 
 

@@ -11,7 +11,8 @@ from fillgen.bench import process, report
 from fillgen.bench.cases import Case, cases_of
 from fillgen.bench.drawn import INTERFACES, drawn_cases
 from fillgen.bench.harness import bench_build
-from fillgen.bench.runner import OURS
+from fillgen.bench.racing import OURS
+from fillgen.bench.workloads import Workload
 from fillgen.cli import options as shared
 from fillgen.codegen.catalog import Catalog, Target
 from fillgen.errors import FillError
@@ -112,7 +113,7 @@ def _targets(catalog: Catalog, target: str | None, template: str | None) -> list
     return [each for each in wanted if not obstacles[each]]
 
 
-def _matching(cases: Sequence[Case], words: Sequence[str]) -> list[Case]:
+def _matching(cases: Sequence[Case | Workload], words: Sequence[str]) -> list[Case | Workload]:
     labels = {f"{case.suite} {case.name}".lower(): case for case in cases}
     found = [case for label, case in labels.items() if any(word.lower() in label for word in words or [""])]
     if not found:

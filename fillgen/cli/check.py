@@ -7,14 +7,17 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 
 import click
+import numpy
 
 from fillgen import check
+from fillgen.check.case import Case
 from fillgen.cli import options as shared
 from fillgen.codegen.catalog import Catalog, Template
 from fillgen.codegen.command_line import choice_arguments, spec_arguments
 from fillgen.codegen.command_line import command as command_text
-from fillgen.errors import FillError, unknown
+from fillgen.errors import FillError, quoted, unknown
 from fillgen.runtime.toolchain import Build, builds_of
+from fillgen.spec.fill import Fill
 
 _HOW = {
     "hardware": "ran on hardware",
@@ -143,17 +146,27 @@ def _report(
     lines = [failure.reason]
     if failure.number is not None:
         case = batch.cases[failure.number]
-        offer, place = batch.offers[case.fill], case.placement
+        offer = batch.offers[case.fill]
         source = [
             "render",
             *choice_arguments(None, name, offer.options, folders),
             *spec_arguments(offer.spec),
         ]
-        shape = tuple(case.sizes[size] if isinstance(size, str) else size for size in offer.spec.shape)
         again += ["--case", str(failure.number)]
         lines += [
-            f"case:      {offer.spec.dtype}, shape {shape}, strides {place.strides}, "
-            f"bits 0x{case.pattern[::-1].hex()}, data at {place.offset % 256} modulo 256",
+            f"case:      {offer.spec.dtype}, {_describe(case, offer.spec)}",
             f"source:    {command_text(*source)}",
         ]
     return "\n".join([*lines, f"reproduce: {command_text(*again)}"])
+
+
+def _describe(case: Case, spec: Fill) -> str:
+    bits, place = f"bits 0x{case.pattern[::-1].hex()}"[:80], case.placement
+    if case.arrays is not None:
+        return (
+            f"{len(case.arrays)} arrays with the sizes {quoted([sizes for sizes, _ in case.arrays])}, {bits}"
+        )
+    shape = tuple(case.sizes[size] if isinstance(size, str) else size for size in spec.shape)
+    names = [*spec.selection.symbols, *(name for _, name in spec.selection_parameters)]
+    given = (f", {name} {quoted(numpy.asarray(place.arguments[name]).tolist())}" for name in names)
+    return f"shape {shape}, strides {place.strides}, {bits}, data at {place.offset % 256} modulo 256{''.join(given)}"

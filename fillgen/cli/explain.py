@@ -54,7 +54,7 @@ def _describe_layout(layout: Layout) -> str:
     if layout.empty:
         return "empty"
     if layout.boxed:
-        return "each region is cut from the view and merged at run time"
+        return "the selection is applied to the view at run time, and what is left is merged"
     lines = [f"{'dense,' if layout.dense else 'rows of'} {layout.row} element{'s' * (layout.row.known != 1)}"]
     lines += [f"repeated {axis.extent} times at a stride of {axis.stride}" for axis in layout.axes]
     if layout.offset:

@@ -59,12 +59,18 @@ template_options = click.option(
 )
 
 spec_fields = _together(
-    click.option("--dtype", metavar="TYPE", help="The element type.  [default: float32]"),
+    click.option(
+        "--dtype", metavar="TYPE", help="The element type, such as bf16 or uint8x3.  [default: float32]"
+    ),
     click.option(
         "--shape", metavar="A,B,...", help="Extents: integers, or names of arguments.  [default: n]"
     ),
     click.option("--strides", metavar="A,B,...", help="In elements: integers or names.  [default: dense]"),
-    click.option("--value", metavar="NUMBER", help="A constant, or 'pointer'.  [default: an argument]"),
+    click.option(
+        "--value",
+        metavar="NUMBER",
+        help="A constant, one for each lane, or 'pointer'.  [default: an argument]",
+    ),
     click.option("--bits", metavar="PATTERN", help="The constant as raw bits, such as 0x7fc00001."),
     click.option(
         "--region",
@@ -72,8 +78,14 @@ spec_fields = _together(
         metavar="SLICES",
         multiple=True,
         callback=lambda *given: given[2] or None,
-        help="Only this box, such as ':2,:'. Repeatable.",
+        help="Only this box, such as ':2,k:'. Repeatable.",
     ),
-    click.option("--halo", type=int, metavar="W", help="Only the outer W cells."),
+    click.option(
+        "--halo", metavar="W,...", help="Only the outer W cells: an integer or a name, or one per axis."
+    ),
+    click.option(
+        "--where", metavar="SELECTION", help="Only these elements: mask, at, between, triu(1), tril(k)."
+    ),
+    click.option("--many", is_flag=True, default=None, help="Fill a table of arrays in one call."),
     click.option("--name", metavar="NAME", help="The function's name.  [default: fill]"),
 )

@@ -11,6 +11,19 @@ from fillgen.errors import FillError, RefusalError, quoted, unknown
 from fillgen.spec.fill import Fill
 from fillgen.spec.spec_file import read_spec_file
 
+_FEATURES = {
+    "narrow_floats": "the type {}",
+    "any_element": "the type {}",
+    "regions": "regions",
+    "named_regions": "regions with named bounds",
+    "mask": "masks",
+    "at": "index lists",
+    "between": "ranges",
+    "triangles": "triangles",
+    "many": "lists of arrays",
+    "jobs": "live arrays with selections, unusual elements or in lists",
+}
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -30,8 +43,9 @@ class Offer:
 
 def ask(template: Template, spec: Fill, options: Mapping[str, object]) -> Offer:
     offer = Offer(spec, template, template.parse_options(options))
-    if (kind := spec.selection.kind) and not getattr(template.meta, kind):
-        return replace(offer, refusal=f"it does not serve {kind}")
+    for need in spec.needs:
+        if not template.serves(need):
+            return replace(offer, refusal=f"it does not serve {_FEATURES[need].format(spec.dtype)}")
     refusal = statement(offer, "refusal")
     return replace(offer, refusal=refusal, drawback="" if refusal else statement(offer, "drawback"))
 
@@ -91,7 +105,7 @@ def choose(
         offer = answers[0]
     else:
         raise FillError(f"give a target ({', '.join(catalog.target_names)}) or a template.")
-    for name in (spec.name, *spec.symbols):
+    for name in (spec.name, *spec.argument_names):
         if offer.template.target.reserves(name):
             raise FillError(
                 f"the target {offer.template.target.name} uses the name '{name}'. Choose another."

@@ -18,7 +18,7 @@ def spec_arguments(spec: Fill) -> list[str]:
         words += ["--value", text] if text else ["--bits", f"0x{spec.pattern[::-1].hex()}"]
     elif spec.source == "pointer":
         words += ["--value", "pointer"]
-    return [*words, *spec.selection.command_words(), "--name", spec.name]
+    return [*words, *spec.selection.command_words(), *["--many"] * bool(spec.many), "--name", spec.name]
 
 
 def choice_arguments(

@@ -1,55 +1,48 @@
 """The records that Python and the C++ harnesses pass to each other. Each is defined here and nowhere else.
 
-`record` in _harness/calls.j2 writes the C++ struct, and `Record.packer` gives the same layout to Python.
+`fields` in _harness/calls.j2 writes the C++ struct, and `Record` gives the same layout to Python.
 """
 
-import struct
 from typing import Any, NamedTuple
 
-from fillgen.spec.elements import MAX_ELEMENT_BYTES
-from fillgen.spec.fill import MAX_RANK
-
-_FORMATS = {"integer": "q", "address": "Q", "constant address": "Q", "byte": "s"}
+OPEN = -1  # the length of a list that the struct holds as a pointer and a count
 
 
 class Field(NamedTuple):
     name: str
     meaning: str
     kind: str = "integer"
-    length: int = 0  # of an array; 0 for a single number
+    length: int = 0  # of a list; 0 for a single number
 
 
 class Record(NamedTuple):
     fields: tuple[Field, ...]
 
-    def packer(self, tail: str = "") -> struct.Struct:
-        """Takes the fields in order. `tail` is the format of what follows them in memory."""
-        return struct.Struct(
-            "".join(f"{field.length or 1}{_FORMATS[field.kind]}" for field in self.fields) + tail
-        )
-
     def line(self, **values: Any) -> str:
-        """The fields as decimal integers on one line. An array's length comes before its integers."""
+        """The fields as decimal integers on one line. A list's length comes before its integers."""
         given = [(field.length, values[field.name]) for field in self.fields]
         parts = ([len(value), *value] if length else [int(value)] for length, value in given)
         return " ".join(str(number) for part in parts for number in part) + "\n"
 
-    def numbers(self, **values: Any) -> list[list[int]]:
-        """The integers of each field. An array is padded with zeros."""
-        given = [(field.length, values[field.name]) for field in self.fields]
-        return [[*value, *[0] * length][:length] if length else [int(value)] for length, value in given]
+    def numbers(self, **values: Any) -> list[int]:
+        """The struct as 64-bit integers. What is not given is 0."""
+        given = [(field.length, values.get(field.name, () if field.length else 0)) for field in self.fields]
+        parts = ([*value, *[0] * length][:length] if length else [int(value)] for length, value in given)
+        return [number for part in parts for number in part]
 
 
-_SIZES = Field("sizes", "the named extents and strides, in the order of the arguments", length=2 * MAX_RANK)
-_VALUE = Field("value", "the bytes of one element", "byte", MAX_ELEMENT_BYTES)
+_SIZES = Field("sizes", "the function's named sizes, and then its arguments after the value", length=56)
 
 ARGUMENTS = Record(
     (
-        Field("data", "element [0, 0, ...]", "address"),
+        Field("data", "element [0, 0, ...]; for many arrays, the start of their buffer", "address"),
         _SIZES,
         Field(
             "value", "in host memory, or in the target's for a fill that reads it there", "constant address"
         ),
+        Field("operands", "the selection's arrays in the target's memory", "constant address"),
+        Field("table", "as in a Case", "constant address"),
+        Field("table_length", "in integers"),
     )
 )
 
@@ -65,7 +58,9 @@ CASE = Record(
         Field("value_in_target", "whether the function reads the value from the target's memory"),
         Field("refused", "whether the function must fail, and write nothing"),
         _SIZES,
-        _VALUE,
+        Field("value", "the bytes of one element", "byte", 16),
+        Field("operands", "the selection's arrays; an argument for one is its offset here", "byte", OPEN),
+        Field("table", "for each of many arrays, its offset and then its named sizes", length=OPEN),
     )
 )
 
@@ -82,26 +77,4 @@ BENCH_CALL = Record(
     )
 )
 
-# In memory, the array's extents and strides follow, and then the boxes.
-LIVE_CALL = Record(
-    (
-        _VALUE,
-        Field("data", "element [0, 0, ...]", "address"),
-        Field("value_in_target", "the value's address on the device, or null", "constant address"),
-        Field("stream", "or a SYCL queue", "address"),
-        Field("device", "the number of the array's device"),
-        Field("stride_unit", "the bytes that a stride of 1 stands for"),
-        Field("rank", "of the array"),
-        Field("box_count", "the number of regions"),
-    )
-)
-
-NDARRAY_CALL = Record((_VALUE, Field("array", "the fields of a NumPy array", "constant address")))
-
-RECORDS = {
-    "Arguments": ARGUMENTS.fields,
-    "Case": CASE.fields,
-    "Call": BENCH_CALL.fields,
-    "Record": LIVE_CALL.fields,
-    "NdarrayCall": NDARRAY_CALL.fields,
-}
+RECORDS = {"Arguments": ARGUMENTS.fields, "Case": CASE.fields, "Call": BENCH_CALL.fields}

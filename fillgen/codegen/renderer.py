@@ -44,6 +44,7 @@ class Function:
     includes: tuple[str, ...]
     namespace: str
     helpers: str
+    array_type: str
     declarations: str
     comment: str
     linkage: str
@@ -141,12 +142,14 @@ def _function(offer: Offer) -> Function:
     namespace = variables["helpers"] = f"fillgen_{digest(helpers)}"
     linkage, signature, body = part("linkage").strip(), " ".join(part("signature").split()), part("body")
     layout = offer.spec.layout
-    needs_all = not layout.empty and layout.names == set(offer.spec.symbols) and offer.spec.known_views != ()
+    used = layout.names | {*offer.spec.selection.symbols}
+    needs_all = not layout.empty and used == set(offer.spec.symbols) and offer.spec.known_views != ()
     return Function(
         interface_includes=tuple(_INCLUDE.findall(part("interface_includes"))),
         includes=tuple(_INCLUDE.findall(part("includes"))),
         namespace=namespace,
         helpers=helpers,
+        array_type=part("array_type") if offer.spec.many else "",
         declarations=part("declarations"),
         comment=part("comment"),
         linkage=linkage,

@@ -6,7 +6,7 @@ from typing import Any
 from fillgen.codegen.catalog import Target, Template
 from fillgen.codegen.catalog.options import OptionValue
 from fillgen.codegen.catalog.settings import NativeType
-from fillgen.spec.fill import Fill, constant_of
+from fillgen.spec.fill import JOBS, Fill, constant_of
 
 
 def target_variables(target: Target) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def fill_variables(spec: Fill, template: Template, options: Mapping[str, OptionV
 
     def local(name: str) -> str:
         """A name for a local variable that hides none of the arguments."""
-        return local(f"{name}x") if name in spec.symbols else name
+        return local(f"{name}x") if name in spec.argument_names else name
 
     return {
         **target_variables(template.target),
@@ -30,7 +30,10 @@ def fill_variables(spec: Fill, template: Template, options: Mapping[str, OptionV
         "shape": spec.shape,
         "strides": spec.strides,
         "regions": spec.selection.regions,
-        "selection_parameters": spec.selection.parameters,
+        "where": spec.selection.variables(spec.shape),
+        "many": "jobs" if spec.many is JOBS else spec.many,
+        "needs": spec.needs,
+        "selection_parameters": spec.selection_parameters,
         "symbols": spec.symbols,
         "layout": spec.layout,
         "known_views": spec.known_views,
@@ -57,5 +60,9 @@ def _value(spec: Fill) -> dict[str, Any]:
         "bytes": tuple(pattern),
         "number": number,
         "words": tuple(f"0x{pattern[at : at + step][::-1].hex()}" for at in range(0, len(pattern), step)),
-        "text": (text or f"bits 0x{pattern[::-1].hex()}") if pattern else None,
+        "text": _short(text or f"bits 0x{pattern[::-1].hex()}") if pattern else None,
     }
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 64 else f"{text[:60]}..."

@@ -12,7 +12,7 @@ from dace import Memlet, ScheduleType, StorageType, nodes, registry
 from dace.codegen.target import TargetCodeGenerator
 
 from fillgen.dace import claims, expansions, lifting, templated
-from fillgen.dace.constants import element_of
+from fillgen.dace.constants import carrier_of
 from fillgen.dace.fill_maps import FillMap, Store, fill_map_at
 from fillgen.dace.node import FillNode
 from fillgen.dace.site import Site
@@ -100,7 +100,7 @@ def _parallel_schedule(fill: FillMap) -> ScheduleType | None:
 
 
 def _suits_templates(store: Store, schedule: ScheduleType) -> bool:
-    is_known_type = element_of(store.array.dtype) is not None
+    is_known_type = carrier_of(store.array.dtype) is not None
     return is_known_type and store.array.storage in _STORAGE_FOR[schedule] and store.box.dims() <= MAX_RANK
 
 

@@ -15,7 +15,7 @@ from fillgen.codegen.choice import Offer, ask, ask_with_defaults
 from fillgen.codegen.renderer import Unit, digest
 from fillgen.codegen.variables import fill_variables
 from fillgen.dace import code
-from fillgen.dace.constants import element_of
+from fillgen.dace.constants import carrier_of, element_of
 from fillgen.dace.site import HOST_STORAGE, Site
 from fillgen.spec.fill import MAX_RANK, POINTER, Fill
 from fillgen.spec.layout import Size
@@ -62,8 +62,11 @@ def _wrong_scope(site: Site, template: Template) -> str:
 
 
 def _wrong_data(site: Site) -> str:
-    if element_of(site.array.dtype) is None:
+    if carrier_of(site.array.dtype) is None:
         return f"templates do not know the type {site.array.dtype.ctype}"
+    is_whole = site.pattern or site.repeats_first or (site.source and site.source.dtype == site.array.dtype)
+    if element_of(site.array.dtype) is None and not is_whole:
+        return f"the value of a {site.array.dtype.ctype} must be a constant, or of that very type"
     if len(site.view[0]) > MAX_RANK:
         return f"templates serve up to {MAX_RANK} dimensions"
     if site.source and _by_pointer(site) and not (site.on_gpu and site.source.dtype == site.array.dtype):
@@ -153,7 +156,12 @@ def _spec(site: Site) -> tuple[Fill, dict[str, sympy.Expr]]:
     if site.pattern:
         value = {"bits": int.from_bytes(site.pattern, "little")}
     extents = [size(sympy.Max(extent, 0) if extent.is_Integer else extent) for extent in shape]
-    spec = Fill(site.array.dtype, extents, None if _is_dense(site) else list(map(size, strides)), **value)
+    spec = Fill(
+        str(carrier_of(site.array.dtype)),
+        extents,
+        None if _is_dense(site) else list(map(size, strides)),
+        **value,
+    )
     return spec, {name: expression for expression, name in names.items()}
 
 

@@ -1,20 +1,22 @@
 """The build cache: compiled libraries in the user's cache folder."""
 
 import fcntl
+import functools
 import hashlib
 import os
 import platform
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
 
+from fillgen.codegen.catalog.search_path import BUILT_IN
 from fillgen.errors import FillError
-from fillgen.runtime.toolchain import Build
+from fillgen.runtime.compilers import LiveBuild
 
 _OURS = re.compile(r"[0-9a-f]{32}\..+")
 
@@ -34,26 +36,59 @@ def clear() -> None:
             _remove(key)
 
 
-def library(build: Build, source: str) -> Path:
-    """The library for `source`, compiled unless a sound one is there."""
-    if obstacle := build.obstacle():
-        raise FillError(obstacle)
-    key = _digest([source, *build.compile, *build.environment.values(), build.version(), platform.machine()])
+def library(build: LiveBuild, identity: str, render: Callable[[], str]) -> Path:
+    """The library for the source that `identity` stands for, compiled unless a sound one is there."""
+    key = _digest([identity, *build.declared, *build.environment.values(), platform.machine()])
     try:
+        # Without a compiler, the work of any will do.
+        maker = _maker(build) if build.compiler else "*"
+        if found := _sound_library(key, maker):
+            return found
+        if not build.compiler:
+            raise FillError(build.missing)
         root = _private_folder()
         with _locked(key):
-            # A library's name holds the digest of its content, so a damaged one is not taken.
-            for path in root.glob(f"{key}.*.so"):
-                if path.name == _name(key, path):
-                    return path
-            _remove(key)
+            if found := _sound_library(key, maker):
+                return found
+            _remove(key, keep_libraries=True)
             with tempfile.TemporaryDirectory(dir=root, prefix=f"{key}.") as scratch:
-                made = build.make(build.write(Path(scratch, f"fill{build.target.settings.suffix}"), source))
-                return made.replace(root / _name(key, made))
+                made = build.make(build.write(Path(scratch, f"fill{build.target.settings.suffix}"), render()))
+                return made.replace(root / f"{key}.{maker}.{_content(made)}.so")
     except OSError as error:
         raise FillError(
             f"cannot use the build cache {folder()}: {error.strerror}. Set XDG_CACHE_HOME."
         ) from None
+
+
+@functools.cache
+def own_fingerprint() -> str:
+    """Of all that decides what a built-in template renders. It is far quicker to get than a render."""
+    package = Path(__file__).parents[1]
+    code = (path for part in ("spec", "codegen", "runtime") for path in (package / part).rglob("*.py"))
+    files = sorted(map(str, code)) + sorted(map(str, BUILT_IN.rglob("*.*")))
+    return hashlib.sha256(b"\0".join(Path(file).read_bytes() for file in files)).hexdigest()
+
+
+def _maker(build: LiveBuild) -> str:
+    """Changes with the compiler, and takes no start of it."""
+    file = Path(build.compiler or "").stat()
+    return _digest([*build.compile, str(file.st_size), str(file.st_mtime_ns)])[:8]
+
+
+def _sound_library(key: str, maker: str) -> Path | None:
+    """This writes nothing, so a warm cache may be read-only. A name ends with the digest of its file's content."""
+    root = folder()
+    if not root.is_dir() or root.stat().st_uid not in (0, os.getuid()) or root.stat().st_mode & 0o022:
+        return None
+    return next((path for path in root.glob(f"{key}.{maker}.*.so") if _is_sound(path)), None)
+
+
+def _is_sound(path: Path) -> bool:
+    return path.name.endswith(f".{_content(path)}.so")
+
+
+def _content(library: Path) -> str:
+    return hashlib.sha256(library.read_bytes()).hexdigest()[:16]
 
 
 @contextmanager
@@ -75,18 +110,14 @@ def _private_folder() -> Path:
     return root
 
 
-def _remove(key: str) -> None:
+def _remove(key: str, keep_libraries: bool = False) -> None:
     """All of a key but its lock, for which others may be waiting."""
     for path in folder().glob(f"{key}.*"):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
-        elif path.suffix != ".lock":
+        elif path.suffix != ".lock" and not (keep_libraries and _is_sound(path)):
             path.unlink()
 
 
-def _name(key: str, library: Path) -> str:
-    return f"{key}.{hashlib.sha256(library.read_bytes()).hexdigest()[:16]}.so"
-
-
 def _digest(parts: Sequence[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:32]

@@ -1,45 +1,105 @@
 """`fillgen.fill`: the rendered templates, run on live arrays.
 
-Small fills are all call overhead, so the path that a warm call takes is kept flat.
+Small fills are all call overhead, so a warm call goes straight to the function for its array's type.
 """
 
 import importlib
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any, TypeVar
 
-from fillgen.errors import FillError, quoted
+from fillgen.errors import FillError
 from fillgen.runtime.forks import no_fork
 
 Array = TypeVar("Array")
 
 # By the package that an array's type comes from, so that no framework is imported unasked.
-_ADAPTERS = {"numpy": "numpy_arrays", "torch": "torch_tensors", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
-_fillers: dict[type, Callable[..., None]] = {}
+_ADAPTERS = {"torch": "torch_tensors", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
+_PLAIN_ADAPTER = "plain_arrays"
+_adapters: dict[type, ModuleType] = {}
+_fillers: dict[type, Callable[..., Any]] = {}
+# NumPy's class and the compiled function for it, after the first fill of such an array.
+_ndarray: Any = None
+_fill_ndarray: Any = None
 
 
 def fill(
-    array: Array, value: Any, *, regions: Any = None, template: str | None = None, stream: Any = None
+    array: Array,
+    value: Any,
+    where: Any = None,
+    regions: Any = None,
+    template: str | None = None,
+    stream: Any = None,
 ) -> Array:
-    """Sets each element of a NumPy, PyTorch, CuPy or dpnp array or view to `value`, and returns the array.
+    """Sets each element of an array, a view or a list of them to `value`, and returns what it was given.
 
-    value:    a number, or an array of one element on the same device, which is read there.
+    array:    of NumPy, PyTorch, CuPy or dpnp, or anything writable with the buffer protocol or DLPack.
+    value:    one element, or a sequence that goes along the last axis. One on the device is read there.
+    where:    a mask, or `fillgen.at`, `between`, `triu` or `tril`, to fill in place of the whole.
     regions:  a list of boxes, such as `numpy.s_[:2, :]`, to fill in place of the whole.
     template: a template's name, in place of the automatic choice.
     stream:   a stream or queue of the array's framework, in place of the current one.
     """
-    if template is not None and not isinstance(template, str):
-        raise FillError(f"template is {quoted(template)}, but must be a name, such as 'cpu/loop'.")
-    (_fillers.get(type(array)) or _find_filler(type(array)))(array, value, regions, template, stream)
+    # Python takes as long to pass keyword-only defaults as a small fill does, so the options are not declared so.
+    if type(array) is _ndarray:
+        return _fill_ndarray(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
+    return _fillers.get(type(array), _fill_another_type)(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
+
+
+def _fill_another_type(array: Any, *arguments: Any) -> Any:
+    global _ndarray, _fill_ndarray
+    if _is_traced_tensor(array):
+        from fillgen.runtime.adapters import torch_operator
+
+        return torch_operator.fill(array, *arguments)
+    if isinstance(array, list | tuple):
+        if array:
+            _adapter_for_all(array).fill_many(tuple(array), *arguments)
+        return array
+    adapter = _adapter_for(type(array))
+    adapter.fill(array, *arguments)
+    _fillers[type(array)] = adapter.fill
+    if type(array) is getattr(sys.modules.get("numpy"), "ndarray", None):
+        _fill_ndarray = adapter.ENTRY.launch
+        _ndarray = type(array)
     return array
 
 
-def _find_filler(kind: type) -> Callable[..., None]:
-    for base in kind.__mro__:
-        if (package := base.__module__.partition(".")[0]) in _ADAPTERS:
-            with no_fork():
-                adapter = importlib.import_module(f"{__package__}.adapters.{_ADAPTERS[package]}")
-                reason = adapter.why_not(kind)
-            if reason:
-                raise FillError(f"cannot fill a {kind.__name__}: {reason}.")
-            return _fillers.setdefault(kind, adapter.fill)
-    raise FillError(f"cannot fill a {kind.__name__} in place. It takes NumPy, PyTorch, CuPy and dpnp arrays.")
+def _is_traced_tensor(array: Any) -> bool:
+    """Whether `torch.compile` is reading this code, which must then import no adapter and take no lock."""
+    compiler = sys.modules.get("torch.compiler")
+    if not (hasattr(compiler, "is_dynamo_compiling") and compiler.is_dynamo_compiling()):  # type: ignore[union-attr]
+        return False
+    import torch
+
+    return isinstance(array[0] if isinstance(array, list | tuple) and array else array, torch.Tensor)
+
+
+def _adapter_for(kind: type) -> ModuleType:
+    if kind not in _adapters:
+        packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+        name = next((_ADAPTERS[each] for each in packages if each in _ADAPTERS), _PLAIN_ADAPTER)
+        with no_fork():
+            adapter = importlib.import_module(f"{__package__}.adapters.{name}")
+            reason = adapter.why_not(kind)  # which may import more
+        if reason:
+            raise FillError(f"cannot fill a {kind.__name__}: {reason}.")
+        _adapters[kind] = adapter
+    return _adapters[kind]
+
+
+def _adapter_for_all(arrays: Sequence[Any]) -> ModuleType:
+    """The one framework of a list. Plain arrays in host memory may stand beside its own."""
+    found = None
+    for kind in dict.fromkeys(map(type, arrays)):
+        try:
+            adapter = _adapter_for(kind)
+            if found is None or found.__name__.endswith(_PLAIN_ADAPTER):
+                found = adapter
+            elif adapter is not found and not adapter.__name__.endswith(_PLAIN_ADAPTER):
+                raise FillError("it is of another framework than those before it. Fill it in its own call.")
+        except FillError as error:
+            raise FillError(f"array {list(map(type, arrays)).index(kind)} of the list: {error}") from None
+    assert found
+    return found

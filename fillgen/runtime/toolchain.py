@@ -14,7 +14,7 @@ from fillgen.codegen.catalog import Target, Template
 from fillgen.codegen.catalog.settings import BuildSettings
 from fillgen.codegen.variables import target_variables
 from fillgen.errors import FillError
-from fillgen.spec.elements import ELEMENTS
+from fillgen.spec.elements import SCALARS
 
 
 class CompileError(FillError):
@@ -44,10 +44,6 @@ class Build(BuildSettings):
             if self.probe and self._execute(self.probe, Path(folder)).returncode:
                 return f"`{shlex.join(self.probe)}` fails. Install {self.install}."
         return ""
-
-    def version(self) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            return self._execute([self.compile[0], "--version"], Path(folder)).stdout
 
     def write(self, path: Path, code: str) -> Path:
         """Writes a source file as this build needs it, with the model's headers beside it."""
@@ -85,7 +81,7 @@ class Build(BuildSettings):
 
     def _model(self) -> str:
         natives = self.target.settings.types.items()
-        types = [{"name": each.name, "size": ELEMENTS[dtype].size} for dtype, each in natives if each.name]
+        types = [{"name": each.name, "size": SCALARS[dtype].size} for dtype, each in natives if each.name]
         return self.target.sandbox.render(self.model, {**target_variables(self.target), "types": types})
 
 

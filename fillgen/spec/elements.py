@@ -1,5 +1,7 @@
 """The element types and the names that they go by."""
 
+import functools
+import math
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,24 +12,39 @@ if TYPE_CHECKING:  # a type that is given by name needs no NumPy, which is slow 
     import numpy
 
 
+MAX_ELEMENT_BYTES = 4096
+
+
 @dataclass(frozen=True)
 class Element:
     name: str
-    kind: Literal["bool", "int", "uint", "float", "complex"]
+    kind: Literal["bool", "int", "uint", "float", "complex", "lanes"]
     size: int
     c_type: str | None = None
+    lane: "Element | None" = None  # of which it has several, if that is its kind
+
+    def __str__(self) -> str:
+        return self.name
 
     @property
     def alignment(self) -> int:
         """All that a pointer to this type promises."""
-        return self.size // self.word_count
+        return self.lane.alignment if self.lane else self.size // (2 if self.kind == "complex" else 1)
 
     @property
     def word_count(self) -> int:
         """An element is so many unsigned words, each as large as its alignment."""
-        return 2 if self.kind == "complex" else 1
+        return self.size // self.alignment
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """What a template must say that it serves, to be offered this type."""
+        if self.name in ELEMENTS:
+            return ()
+        return ("narrow_floats",) if self.kind == "float" else ("any_element",)
 
 
+# The types that every template is offered.
 ELEMENTS = {
     element.name: element
     for element in (
@@ -44,7 +61,16 @@ ELEMENTS = {
         Element("complex128", "complex", 16),
     )
 }
-MAX_ELEMENT_BYTES = max(element.size for element in ELEMENTS.values())
+PACKED_FLOAT4 = "float4_e2m1fn_x2"  # two numbers in one byte
+_NARROW_FLOATS = (
+    *(f"float8_{form}" for form in ("e4m3fnuz", "e5m2fnuz", "e8m0fnu", "e4m3", "e4m3b11fnuz", "e3m4")),
+    *("float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn", PACKED_FLOAT4),
+)
+SCALARS = {
+    **ELEMENTS,
+    **{name: Element(name, "float", 1) for name in _NARROW_FLOATS},
+    "complex32": Element("complex32", "complex", 4),
+}
 
 _SHORT_FORMS = {
     **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
@@ -52,6 +78,8 @@ _SHORT_FORMS = {
     **{f"{sign}{bits}_t": f"{sign}{bits}" for sign in ("int", "uint") for bits in (8, 16, 32, 64)},
     **{f"{prefix}{form}": "float8_e4m3fn" for prefix in ("", "fp8_") for form in ("e4m3", "e4m3fn")},
     **{f"{prefix}e5m2": "float8_e5m2" for prefix in ("", "fp8_")},
+    **{form: f"float8_{form}" for form in ("e4m3fnuz", "e5m2fnuz")},
+    **dict.fromkeys(("e8m0", "e8m0fnu", "float8_e8m0"), "float8_e8m0fnu"),
     "bool_": "bool",
     "bf16": "bfloat16",
     "half": "float16",
@@ -84,20 +112,40 @@ def numpy_type(element: Element) -> "numpy.dtype[Any]":
 
 def find_element(dtype: object) -> Element:
     """The element type for a name, or for a NumPy, PyTorch or DaCe type object."""
-    name = _spelling(dtype).strip().lower()
+    return _named(_spelling(dtype).strip().lower())
+
+
+@functools.lru_cache(256)
+def _named(name: str) -> Element:
+    if raw := re.fullmatch(r"bytes(\d{1,30})", name, re.ASCII):
+        return _of_lanes(f"bytes{int(raw[1])}", ELEMENTS["uint8"], int(raw[1]))
+    if name not in SCALARS and (lanes := re.fullmatch(r"(.+?) *x *(\d{1,30})", name, re.ASCII)):
+        lane, count = _scalar(lanes[1]), int(lanes[2])
+        return lane if count == 1 else _of_lanes(f"{lane.name}x{count}", lane, count)
+    return _scalar(name)
+
+
+def _of_lanes(name: str, lane: Element, count: int) -> Element:
+    if not 0 < count * lane.size <= MAX_ELEMENT_BYTES:
+        raise FillError(f"{name} has {count * lane.size} bytes, but an element has 1 to {MAX_ELEMENT_BYTES}.")
+    return Element(name, "lanes", count * lane.size, lane=lane)
+
+
+def _scalar(name: str) -> Element:
     if name in _AMBIGUOUS:
         raise FillError(f"the type '{name}' is ambiguous: it is {_AMBIGUOUS[name]}. Name the one you mean.")
     name = _SHORT_FORMS.get(name, name)
-    if name not in ELEMENTS:
-        raise FillError(unknown("type", name, ELEMENTS, hints=_possible_misspellings(name)))
-    return ELEMENTS[name]
+    if name not in SCALARS:
+        message = unknown("type", name, SCALARS, hints=_possible_misspellings(name))
+        raise FillError(f"{message} Or give lanes, as in uint8x3, or raw bytes, as in bytes21.")
+    return SCALARS[name]
 
 
 def _possible_misspellings(name: str) -> list[str]:
     """A type of another width or float format is no slip of the pen: its bits mean other numbers."""
     if re.search(r"e\d+m\d", name):
         return []
-    return [each for each in ELEMENTS if re.findall(r"\d+", each) == re.findall(r"\d+", name)]
+    return [each for each in SCALARS if re.findall(r"\d+", each) == re.findall(r"\d+", name)]
 
 
 def _spelling(dtype: Any) -> str:
@@ -109,9 +157,17 @@ def _spelling(dtype: Any) -> str:
         return str(dtype).removeprefix("torch.")
     if framework == "dace" and type(dtype).__name__ == "typeclass":
         return str(dtype.to_string())
+    if framework == "dace" and type(dtype).__name__ == "vector":
+        return f"{_spelling(dtype.vtype)}x{dtype.veclen}"
     import numpy
 
     if isinstance(dtype, numpy.dtype):
+        if dtype.subdtype:
+            return f"{_spelling(dtype.base)}x{math.prod(dtype.shape)}"
+        if dtype.kind == "S" or dtype.type is numpy.void:
+            if dtype.names:
+                raise FillError(f"a spec has no records. Give the type bytes{dtype.itemsize}, and its bytes.")
+            return f"bytes{dtype.itemsize}"
         if not dtype.isnative:
             raise FillError(f"the type '{dtype}' is byte-swapped. Use {dtype.name} with swapped bits.")
         return dtype.name

@@ -10,14 +10,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from fillgen.errors import FillError, quoted
-from fillgen.spec.elements import ELEMENTS, Element, find_element
+from fillgen.spec.elements import Element, find_element
 from fillgen.spec.integers import is_integer, refuse_digit_groups
 from fillgen.spec.layout import Layout, Size
 from fillgen.spec.names import check_argument_name, check_function_name
 from fillgen.spec.regions import boxes_of, halo
 from fillgen.spec.selections import WHOLE, Regions, Selection
+from fillgen.spec.where_text import selection_from
 
 MAX_RANK = 8
+MAX_SYMBOLS = 4 * MAX_RANK
 _BYTE_LIMIT = 2**63
 
 ValueSource = Literal["constant", "argument", "pointer"]
@@ -25,6 +27,7 @@ ValueSource = Literal["constant", "argument", "pointer"]
 
 class _Marker(enum.Enum):
     POINTER = "pointer"
+    JOBS = "jobs"
 
     def __repr__(self) -> str:
         return f"fillgen.{self.name}"
@@ -32,6 +35,9 @@ class _Marker(enum.Enum):
 
 POINTER = _Marker.POINTER
 """As a fill's value: read it from the target's memory when the fill executes."""
+
+JOBS = _Marker.JOBS
+"""As `many`: `fillgen.fill` describes each array, value and selection at run time, so one library serves all."""
 
 
 @dataclass(frozen=True, init=False)
@@ -45,6 +51,8 @@ class Fill:
     bits:    the constant as a raw pattern, in place of `value`.
     regions: boxes of the view, as NumPy's slices, to fill in place of the whole.
     name:    the generated function's name.
+    where:   a mask, an index list, a range or a triangle, to fill in place of the whole.
+    many:    whether the function takes a table of arrays, each with its own sizes.
     """
 
     dtype: str
@@ -55,6 +63,8 @@ class Fill:
     bits: int | str | None = field(compare=False)
     name: str
     regions: Any = field(compare=False)
+    where: Any = field(compare=False)
+    many: Any
     selection: Selection = field(init=False, repr=False)
     source: ValueSource = field(init=False, repr=False)
     pattern: bytes | None = field(init=False, repr=False)
@@ -68,7 +78,11 @@ class Fill:
         bits: int | str | None = None,
         name: str = "fill",
         regions: Any = None,
+        where: Any = None,
+        many: Any = False,
     ) -> None:
+        if not isinstance(many, bool) and many is not JOBS:
+            raise FillError(f"many is {quoted(many)}, but must be true or false.")
         element = find_element(dtype)
         if isinstance(value, str) and value.strip().lower() == POINTER.value:
             value = POINTER
@@ -82,20 +96,40 @@ class Fill:
             name=check_function_name(name),
             source="constant" if pattern else "pointer" if value is POINTER else "argument",
             pattern=pattern,
+            where=where,
+            many=many,
         )
         self._check_view()
-        selection = _selection(regions, self.shape)
+        selection = _selection(regions, where, self.shape)
         vars(self).update(selection=selection, regions=regions if regions is selection else selection.regions)
+        self._check_names()
 
     @property
     def element(self) -> Element:
-        return ELEMENTS[self.dtype]
+        return find_element(self.dtype)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """What a template must say that it serves, to be offered this fill."""
+        table = ("jobs",) if self.many is JOBS else ("many",) if self.many else ()
+        return *self.selection.needs, *table, *self.element.needs
 
     @property
     def symbols(self) -> tuple[str, ...]:
-        """The named extents and strides, in the order of the generated function's arguments."""
-        sizes = (*self.shape, *(self.strides or ()))
+        """The named extents, strides and bounds of regions, in the order of the function's arguments."""
+        sizes = (*self.shape, *(self.strides or ()), *self.selection.symbols)
         return tuple(dict.fromkeys(size for size in sizes if isinstance(size, str)))
+
+    @property
+    def selection_parameters(self) -> tuple[tuple[str, str], ...]:
+        """The C types and names of the parameters after the value. A size may be one of the symbols."""
+        shared = {("int64_t", name) for name in self.symbols}
+        return tuple(each for each in self.selection.parameters if each not in shared)
+
+    @property
+    def argument_names(self) -> tuple[str, ...]:
+        table = ("arrays", "array_count") if self.many else ()
+        return *table, *self.symbols, *(name for _, name in self.selection_parameters)
 
     @functools.cached_property
     def layout(self) -> Layout:
@@ -104,7 +138,8 @@ class Fill:
     @functools.cached_property
     def known_views(self) -> tuple[Layout, ...] | None:
         """The merged views that are set, if render time knows them all."""
-        views = None if self.layout.names else self.selection.known_views(*self._sizes_that_matter())
+        is_open = self.layout.names or self.many
+        views = None if is_open else self.selection.known_views(*self._sizes_that_matter())
         return None if views is None else tuple(view for view in views if not view.empty)
 
     def _sizes_that_matter(self) -> tuple[list[int], list[int] | None]:
@@ -114,6 +149,13 @@ class Fill:
             for sizes in (self.shape, self.strides or ())
         )
         return shape, strides or None
+
+    def _check_names(self) -> None:
+        if len(self.symbols) > MAX_SYMBOLS:
+            raise FillError(f"there are more than {MAX_SYMBOLS} named extents, strides and bounds.")
+        names = self.argument_names
+        for name in (name for name in names if names.count(name) > 1):
+            raise FillError(f"two of the function's arguments would be named '{name}'. Rename one.")
 
     def _check_view(self) -> None:
         if self.strides is not None and len(self.strides) != len(self.shape):
@@ -138,8 +180,6 @@ def spec_from(fields: Mapping[str, Any]) -> Fill:
     given = {key: value for key, value in fields.items() if value is not None}
     if (width := given.pop("halo", None)) is None:
         return Fill(**given)
-    if not is_integer(width):
-        raise FillError(f"halo is {quoted(width)}, but must be an integer.")
     spec = Fill(**given)
     given["regions"] = (*(spec.regions or ()), *halo(len(spec.shape), width))
     return Fill(**given)
@@ -154,7 +194,11 @@ def constant_of(spec: Fill) -> tuple[Any, str | None]:
     return values.decode(spec.pattern, spec.element), values.spell(spec.pattern, spec.element)
 
 
-def _selection(regions: Any, shape: tuple[Size, ...]) -> Selection:
+def _selection(regions: Any, where: Any, shape: tuple[Size, ...]) -> Selection:
+    if where is not None:
+        if regions is not None:
+            raise FillError("a fill has one selection. Give where, or else regions or a halo.")
+        return selection_from(where, shape)
     if regions is None or isinstance(regions, Selection):
         return regions or WHOLE
     boxes = boxes_of(regions, shape)
@@ -166,9 +210,8 @@ def _pattern(value: Any, bits: int | str | None, element: Element) -> bytes | No
         return None
     if bits is not None and value is not None:
         raise FillError("value and bits both give the constant. Leave one out.")
-    from fillgen.spec import (
-        values,
-    )  # only constants need NumPy, whose import is a quarter of a command's time
+    # Only constants need NumPy, whose import is a quarter of a command's time.
+    from fillgen.spec import values
 
     return values.encode(value, element) if bits is None else values.encode_bits(bits, element)
 

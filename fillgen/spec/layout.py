@@ -68,7 +68,7 @@ class Layout:
     axes: tuple[Axis, ...]  # innermost first
     offset: Offset  # from element [0, 0, ...] to the first row
     extents: tuple[str, ...]  # the named ones: the view is empty unless all are positive
-    boxed: bool = False  # regions are yet to be cut from it, so its axes are the spec's own
+    boxed: bool = False  # a selection is yet to be applied to it, so its axes are the spec's own
 
     @property
     def empty(self) -> bool:
@@ -108,14 +108,14 @@ def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
 def boxed_layout(shape: _Sizes, strides: _Sizes | None) -> Layout:
     if 0 in shape:
         return EMPTY
-    return Layout(_ONE, tuple(_given_axes(shape, strides)), Offset(), _named(shape), boxed=True)
+    return Layout(_ONE, tuple(given_axes(shape, strides)), Offset(), _named(shape), boxed=True)
 
 
 def merged_layout(shape: _Sizes, strides: _Sizes | None, start: int = 0) -> Layout:
     """`start` is where element [0, 0, ...] lies. _shared/parts/merge.h does the same at run time."""
     if 0 in shape:
         return EMPTY
-    axes = [axis for axis in _given_axes(shape, strides) if axis.extent.known != 1 and axis.stride.known != 0]
+    axes = [axis for axis in given_axes(shape, strides) if axis.extent.known != 1 and axis.stride.known != 0]
     offset = _offset(start, [axis for axis in axes if axis.stride.factor < 0])
     axes = [Axis(axis.extent, axis.stride * -1) if axis.stride.factor < 0 else axis for axis in axes]
     axes.sort(key=lambda axis: axis.stride.known or math.inf)
@@ -127,7 +127,7 @@ def _named(shape: _Sizes) -> tuple[str, ...]:
     return tuple(dict.fromkeys(extent for extent in shape if isinstance(extent, str)))
 
 
-def _given_axes(shape: _Sizes, given_strides: _Sizes | None) -> list[Axis]:
+def given_axes(shape: _Sizes, given_strides: _Sizes | None) -> list[Axis]:
     """Last dimension first."""
     extents = [_ONE * extent for extent in reversed(shape)]
     if given_strides is None:

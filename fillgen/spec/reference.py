@@ -1,7 +1,8 @@
 """What a fill must leave in a buffer, according to NumPy."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
@@ -21,6 +22,9 @@ class Placement:
     offset: int  # of element [0, 0, ...], in bytes
     buffer_bytes: int
     selection: Selection = WHOLE
+    arguments: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # the numbers and arrays that the selection names
 
     @classmethod
     def around(
@@ -51,12 +55,17 @@ class Placement:
     def expect(self, buffer: Bytes, blank: int, pattern: bytes) -> Bytes:
         """Makes `buffer` what it should be after the fill, if each byte was `blank` before."""
         buffer.fill(blank)
+        return self.fill(buffer, pattern)
+
+    def fill(self, buffer: Bytes, pattern: bytes) -> Bytes:
         # A plain copy of bytes: through a float, a signalling NaN might change.
-        carrier = f"u{self.element_bytes}" if self.element_bytes <= 8 else f"V{self.element_bytes}"
-        self.selection.assign(self.view(buffer, carrier), numpy.frombuffer(pattern, carrier)[0])
+        carrier = f"{'u' if self.element_bytes in (1, 2, 4, 8) else 'V'}{self.element_bytes}"
+        self.selection.assign(
+            self.view(buffer, carrier), numpy.frombuffer(pattern, carrier)[0], self.arguments
+        )
         return buffer
 
 
 def blank_for(pattern: bytes) -> int:
     """A byte that cannot be mistaken for part of the pattern."""
-    return next(byte for byte in range(0xA5, 0x100) if byte not in pattern)
+    return next(byte for byte in (*range(0xA5, 0x100), *range(0xA5)) if byte not in pattern)

@@ -1,26 +1,56 @@
 """Boxes of a view, given as NumPy's slices."""
 
-import functools
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fillgen.errors import FillError, quoted
 from fillgen.spec.integers import is_integer, refuse_digit_groups
+from fillgen.spec.names import check_argument_name
 
 MAX_REGIONS = 4096
 _LIMIT = 2**63 - 1
 
 
-class Cut(NamedTuple):
-    """A slice with all three numbers given. Ends beyond the axis are clipped when it is applied."""
+@dataclass(frozen=True)
+class NamedBound:
+    """The end of a slice that an argument gives. `form` is the text before the name."""
 
-    start: int
-    stop: int
-    step: int
+    name: str
+    form: str = ""
+
+    def __str__(self) -> str:
+        return self.form + self.name
 
     @property
-    def slice(self) -> slice:
-        return slice(*self)
+    def expression(self) -> str:
+        """In C, as a number that means what it does in a slice."""
+        return _BOUND_FORMS[self.form][0].format(self.name)
+
+    def given(self, arguments: Mapping[str, Any]) -> int:
+        return _BOUND_FORMS[self.form][1](arguments[self.name])
+
+
+# The last two are a halo's. Unlike `:w` and `-w:`, its faces are empty if the width is 0 or less.
+_BOUND_FORMS: dict[str, tuple[str, Callable[[int], int]]] = {
+    "": ("{0}", lambda number: number),
+    "-": ("{0} < -INT64_MAX ? INT64_MAX : -{0}", lambda number: -number),
+    "start+": ("{0} > 0 ? {0} : 0", lambda width: max(width, 0)),
+    "end-": ("{0} > 0 ? -{0} : INT64_MAX", lambda width: -width if width > 0 else _LIMIT),
+}
+_NAMED_BOUND = re.compile(r"(start\+|end-|-|)([A-Za-z_]\w*)")
+
+
+class Cut(NamedTuple):
+    """A slice with all three parts given. Ends beyond the axis are clipped when it is applied."""
+
+    start: int | NamedBound
+    stop: int | NamedBound
+    step: int
+
+    def as_slice(self, arguments: Mapping[str, Any]) -> slice:
+        return slice(*(end.given(arguments) if isinstance(end, NamedBound) else end for end in self))
 
     def __str__(self) -> str:
         whole = _cut(slice(None, None, self.step))
@@ -29,20 +59,42 @@ class Cut(NamedTuple):
 
 
 Box = tuple[Cut, ...]
+Width = int | str
 
 
-def halo(ndim: int, width: int) -> tuple[tuple[slice, ...], ...]:
-    """The boxes of the outer `width` cells of an array of `ndim` dimensions: two faces for each."""
-    for name, number, most in (("ndim", ndim, 64), ("width", width, _LIMIT)):
-        if not is_integer(number) or not 0 <= number <= most:
-            raise FillError(f"a halo's {name} is {quoted(number)}, but must be an integer from 0 to {most}.")
-    return _faces(int(ndim), int(width))  # an unsigned NumPy integer has no negative
+def halo(ndim: int, width: Width | Sequence[Width]) -> tuple[tuple[slice, ...], ...]:
+    """The boxes of the outer `width` cells of an array of `ndim` dimensions: two faces for each.
+
+    A width is an integer, or in a spec the name of an argument. Give one for all axes, or one for each.
+    """
+    if not is_integer(ndim) or not 0 <= ndim <= 64:
+        raise FillError(f"a halo's ndim is {quoted(ndim)}, but must be an integer from 0 to 64.")
+    widths: Any = width.split(",") if isinstance(width, str) else width
+    if not isinstance(widths, list | tuple):
+        widths = [widths]
+    if len(widths) not in (1, ndim):
+        raise FillError(f"the halo has {len(widths)} widths, but {ndim} axes. Give one, or one for each.")
+    ends = [_ends_of(each) for each in widths] * (int(ndim) if len(widths) == 1 else 1)
+    inner = [slice(*pair) for pair in ends]
+    return tuple(
+        (*inner[:axis], face)
+        for axis, (near, far) in enumerate(ends)
+        for face in (slice(None, near), slice(far, None))
+        if near
+    )
 
 
-@functools.lru_cache  # live fills recognise the same boxes, and do not read them again
-def _faces(ndim: int, width: int) -> tuple[tuple[slice, ...], ...]:
-    faces = (slice(None, width), slice(-width, None)) if width else ()
-    return tuple((slice(width, -width),) * axis + (face,) for axis in range(ndim) for face in faces)
+def _ends_of(width: Any) -> tuple[Any, Any]:
+    """Where the cells within a halo of this width start and stop."""
+    if isinstance(width, str):
+        if (width := width.strip()).isidentifier():
+            return f"start+{width}", f"end-{width}"
+        width = int(width) if re.fullmatch(r"[+-]?\d{1,30}", width) else width
+    if not is_integer(width) or not 0 <= width <= _LIMIT:
+        raise FillError(
+            f"a halo's width is {quoted(width)}, but must be a name, or an integer from 0 to {_LIMIT}."
+        )
+    return int(width), -int(width) or None  # an unsigned NumPy integer has no negative
 
 
 def boxes_of(regions: Any, shape: tuple[int | str, ...]) -> tuple[Box, ...]:
@@ -80,19 +132,32 @@ def _cut(part: Any) -> Cut:
     if isinstance(part, Cut):
         return part
     ends = (part.start, part.stop, part.step) if isinstance(part, slice) else (part,)
-    if len(ends) == 1 or not all(end is None or is_integer(end) for end in ends) or part.step == 0:
+    if len(ends) == 1 or not (part.step is None or is_integer(part.step)) or part.step == 0:
         raise FillError(f"{quoted(part)} cannot be part of a region. Use slices, integers and '...'.")
     defaults = (_LIMIT, -_LIMIT, -1) if (part.step or 1) < 0 else (0, _LIMIT, 1)
-    numbers = (default if end is None else int(end) for end, default in zip(ends, defaults, strict=True))
-    return Cut(*(max(-_LIMIT, min(number, _LIMIT)) for number in numbers))
+    return Cut(*(default if end is None else _end(end) for end, default in zip(ends, defaults, strict=True)))
+
+
+def _end(given: Any) -> Any:
+    if is_integer(given):
+        return max(-_LIMIT, min(int(given), _LIMIT))
+    if isinstance(given, str) and (
+        named := _NAMED_BOUND.fullmatch(re.sub(r"\s*([+-])\s*", r"\1", given.strip()))
+    ):
+        return NamedBound(check_argument_name(named[2], "a region's bound"), named[1])
+    raise FillError(f"{quoted(given)} cannot be part of a region. A slice's ends are integers or names.")
 
 
 def parse_region(text: str) -> list[Any]:
     """The slices, integers and ellipses that the text has."""
 
     def part(word: str) -> Any:
-        ends = [int(end) if end.strip() else None for end in word.split(":")]
-        return slice(*ends) if len(ends) > 1 else int(word)
+        return slice(*map(end, word.split(":"))) if ":" in word else int(word)
+
+    def end(word: str) -> int | str | None:
+        if re.match(r"\s*-?\s*[A-Za-z_]", word):
+            return None if word.strip() == "None" else word
+        return int(word) if word.strip() else None
 
     refuse_digit_groups(text)
     try:

@@ -12,7 +12,7 @@ from fillgen.files import read_text
 from fillgen.spec.fill import Fill, spec_from
 
 Result = TypeVar("Result")
-_FIELDS = ("name", "dtype", "shape", "strides", "value", "bits", "regions", "halo")
+_FIELDS = ("name", "dtype", "shape", "strides", "value", "bits", "regions", "halo", "where", "many")
 # TOML forgets how an integer was written. As text, `0x7fc00001` is refused for a float type.
 _BASED_VALUE = re.compile(r"""(\bvalue["']?[ \t]*=[ \t]*)(0[xob][0-9A-Fa-f_]+)""")
 _HEADER = re.compile(r"^[ \t]*\[\[[ \t]*fill[ \t]*\]\]", re.MULTILINE)

@@ -3,13 +3,14 @@
 import math
 import numbers
 import re
+from collections.abc import Sequence
 from decimal import Context, Decimal, InvalidOperation
 from typing import Any
 
 import numpy
 
 from fillgen.errors import FillError, quoted
-from fillgen.spec.elements import ELEMENTS, Element, numpy_type
+from fillgen.spec.elements import ELEMENTS, PACKED_FLOAT4, SCALARS, Element, numpy_type
 from fillgen.spec.integers import is_time
 
 # Text stays a Decimal until its type is known: a float would lose 2**64-1 and turn 1e999 into infinity.
@@ -20,7 +21,12 @@ _COMPLEX = re.compile(r"(?P<real>.+?(?<!e)(?=[+-]))?(?P<imag>[+-]?[^+-]*(?:(?<=e
 
 
 def encode(value: Any, element: Element) -> bytes:
-    """The pattern of `value`, which is a number or its text. Refuses what the type cannot hold."""
+    """The pattern of `value`: a number or its text, or one for each lane. Refuses what does not fit."""
+    if element.lane:
+        return b"".join(_encode_lanes(value, element, element.lane, element.size // element.lane.size))
+    if element.name == PACKED_FLOAT4:
+        low, high = _encode_lanes(value, element, SCALARS["float4_e2m1fn"], 2)
+        return bytes([low[0] | high[0] << 4])
     if isinstance(value, numpy.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, numpy.generic) and value.dtype.name == element.name:
@@ -37,6 +43,36 @@ def encode(value: Any, element: Element) -> bytes:
         raise FillError(f"{element.name} cannot hold {quoted(value)}: {reason}.") from None
 
 
+def encode_long_double(value: Any, is_complex: bool) -> bytes:
+    """Only live arrays have this type, since its format is the machine's."""
+    parts = _parse(value, ELEMENTS["float64"]) if isinstance(value, str) else _split(value)
+    if parts[1] != 0 and not is_complex:
+        raise FillError(f"a long double cannot hold {quoted(value)}: it has no imaginary part.")
+    pattern = b""
+    for part in parts[: 1 + is_complex]:
+        exact = _exactly(part)
+        if exact.is_finite() and exact.copy_abs() > Decimal(str(numpy.finfo(numpy.longdouble).max)):
+            raise FillError(f"a long double cannot hold {quoted(value)}: it is too large.")
+        data = numpy.longdouble(part if isinstance(part, float | numpy.longdouble) else str(exact)).tobytes()
+        # The x87 format has ten bytes, and NumPy leaves anything in the others.
+        pattern += data[:10].ljust(len(data), b"\0") if numpy.finfo(numpy.longdouble).nmant == 63 else data
+    return pattern
+
+
+def _encode_lanes(value: Any, element: Element, lane: Element, count: int) -> list[bytes]:
+    """One number goes into every lane, as in NumPy."""
+    if isinstance(value, str):
+        value = value.strip().strip("[]").removesuffix(",").split(",", count + 1)
+    elif isinstance(value, numpy.void) and lane.size == 1:
+        value = value.tobytes()
+    is_sequence = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
+    if not is_sequence or (len(value) == 1 and not isinstance(value, bytes | bytearray)):
+        return [encode(value[0] if is_sequence else value, lane)] * count
+    if len(value) != count:
+        raise FillError(f"{element.name} has {count} lanes, but the value has {len(value)}: {quoted(value)}.")
+    return [encode(each, lane) for each in value]
+
+
 def encode_bits(bits: object, element: Element) -> bytes:
     """The pattern whose bytes, read as one unsigned integer, are `bits`."""
     try:
@@ -47,29 +83,45 @@ def encode_bits(bits: object, element: Element) -> bytes:
         raise FillError(f"bits is {quoted(bits)}, but must be an integer such as 0x7fc00001.")
     most = 1 if element.kind == "bool" else 256**element.size - 1
     if not 0 <= int(number) <= most:
-        raise FillError(f"bits is {quoted(bits)}, but a pattern of {element.name} is 0 to {most:#x}.")
+        largest = f"{most:#x}" if element.size <= 16 else f"2**{8 * element.size}-1"
+        raise FillError(f"bits is {quoted(bits)}, but a pattern of {element.name} is 0 to {largest}.")
     return int(number).to_bytes(element.size, "little")
 
 
 def decode(pattern: bytes, element: Element) -> Any:
-    """The pattern's value as a Python number."""
+    """The pattern's value as a Python number, or as a tuple with one for each lane."""
+    if parts := _parts(pattern, element):
+        numbers = tuple(decode(*part) for part in parts)
+        return complex(*numbers) if element.kind == "complex" else numbers
     with numpy.errstate(invalid="ignore"):
         return numpy.frombuffer(pattern, numpy_type(element))[0].item()
 
 
 def spell(pattern: bytes, element: Element) -> str | None:
     """Short text that encodes to exactly this pattern; None if there is none, as for a NaN's payload."""
-    scalar = numpy.frombuffer(pattern, numpy_type(element))[0]
-    # ml_dtypes prints too few digits for some values; the exact number always serves.
-    with numpy.errstate(invalid="ignore"):
-        texts = (str(scalar).strip("()").lower(), str(scalar.item()).strip("()"))
-    for text in texts:
+    for text in _spellings(pattern, element):
         try:
             if encode(text, element) == pattern:
                 return text
         except FillError:
             continue
     return None
+
+
+def _spellings(pattern: bytes, element: Element) -> list[str]:
+    exact = str(decode(pattern, element)).strip("()")
+    if not (parts := _parts(pattern, element)):
+        # ml_dtypes prints too few digits for some values; the exact number always serves.
+        return [str(numpy.frombuffer(pattern, numpy_type(element))[0]).strip("()").lower(), exact]
+    return [exact if element.kind == "complex" else ",".join(str(spell(*part)) for part in parts)]
+
+
+def _parts(pattern: bytes, element: Element) -> list[tuple[bytes, Element]]:
+    """The numbers within an element for which NumPy has no type. Nothing for the others."""
+    if element.name == PACKED_FLOAT4:
+        return [(bytes([half]), SCALARS["float4_e2m1fn"]) for half in (pattern[0] & 15, pattern[0] >> 4)]
+    part = _part_type(element) if element.name == "complex32" else element.lane
+    return [(pattern[at : at + part.size], part) for at in range(0, len(pattern), part.size)] if part else []
 
 
 def _part_type(element: Element) -> Element:
@@ -151,11 +203,23 @@ def _encode_float(number: Real, element: Element) -> bytes:
     with numpy.errstate(all="ignore"):
         rounded = numpy.array(wide).astype(numpy_type(element))
         result = float(rounded)
-    if exact.is_finite() and not math.isfinite(result):
-        import ml_dtypes
-
-        largest = float(ml_dtypes.finfo(element.name).max)  # type: ignore[no-untyped-call]
-        raise FillError(f"its largest finite magnitude is {largest:.9g}")
+    if exact.is_finite() and (element.size == 1 or not math.isfinite(result)):
+        _refuse_out_of_range(exact, result, element)
     if exact.is_infinite() and not math.isinf(result):
         raise FillError("it has no infinity")
+    if exact.is_nan() and not math.isnan(result):
+        raise FillError("it has no NaN")
     return rounded.tobytes()
+
+
+def _refuse_out_of_range(exact: Decimal, result: float, element: Element) -> None:
+    import ml_dtypes
+
+    limits = ml_dtypes.finfo(element.name)  # type: ignore[no-untyped-call]
+    largest = float(limits.max)
+    if float(limits.min) > 0 and exact < float(limits.min):
+        raise FillError(f"it has no zero and no sign, and its least value is {float(limits.min):.9g}")
+    # The narrowest types have no infinity to overflow to. They stop at their largest value, however far off.
+    half_a_step = math.ldexp(float(limits.eps), math.frexp(largest)[1] - 2)
+    if not math.isfinite(result) or exact.copy_abs() > largest + half_a_step:
+        raise FillError(f"its largest finite magnitude is {largest:.9g}")

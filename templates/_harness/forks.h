@@ -25,14 +25,18 @@ static bool is_forked = (pthread_atfork(nullptr, nullptr, [] { is_forked = true;
 // A forked process inherits GCC's pool of OpenMP threads without the threads, and would wait for them for ever. A team
 // within another parallel region does not use that pool. It starts its own threads, which only a large fill repays.
 template <class Fill>
-void with_working_threads(double bytes, Fill fill) {
+__attribute__((noinline)) void with_own_threads(double bytes, Fill fill) {
   constexpr double kNewThreadsPayAtBytes = 8 << 20;
-  if (!is_forked) return fill();
 #pragma omp parallel num_threads(1)
   {
     if (bytes < kNewThreadsPayAtBytes) omp_set_num_threads(1);  // until this region ends
     fill();
   }
+}
+
+template <class Fill>
+__attribute__((always_inline)) inline void with_working_threads(double bytes, const Fill& fill) {
+  __builtin_expect(is_forked, 0) ? with_own_threads(bytes, fill) : fill();
 }
 #else
 template <class Fill>

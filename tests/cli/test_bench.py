@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from fillgen.bench.cases import cases_of
+from fillgen.bench.cases import Case, cases_of
 from fillgen.bench.drawn import INTERFACES, drawn_cases
 from fillgen.bench.harness import compile_harness
 from fillgen.codegen.catalog import Catalog
@@ -53,13 +53,15 @@ def test_gpu_harness_compiles(need, tmp_path):
     need("nvcc")
     catalog = Catalog()
     target = catalog.target("cuda")
-    offer = choose(catalog, cases_of(target)[-1].spec, "cuda", None, {})
+    offer = choose(
+        catalog, [case for case in cases_of(target) if isinstance(case, Case)][-1].spec, "cuda", None, {}
+    )
     assert compile_harness(target, [offer], tmp_path).exists()
 
 
 @pytest.mark.parametrize("interface", INTERFACES)
 def test_drawn_cases_are_right_and_sorted_through_each_interface(interface, cli, tmp_path):
-    count = 1 if interface == "dace" else 6
+    count = 1 if interface in ("dace", "workloads") else 6
     words = [
         "--seed",
         3,

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from fillgen.runtime import cache
+from fillgen.codegen.catalog import Catalog
+from fillgen.runtime import cache, kernels
 
 FILL = [sys.executable, "-c", "import fillgen, numpy; assert fillgen.fill(numpy.zeros(9), 3).sum() == 27"]
 
@@ -36,7 +37,10 @@ def libraries():
 def test_eight_processes_compile_once(compiler, tmp_path):
     compiler(f"echo >> {tmp_path}/builds")
     assert [process.wait() for process in [subprocess.Popen(FILL) for _ in range(8)]] == [0] * 8
-    assert ((tmp_path / "builds").read_text(), len(libraries())) == ("\n", 1)
+    assert ((tmp_path / "builds").read_text(), len(libraries())) == (
+        "\n\n",
+        2,
+    )  # the entry point and the fill
     assert cache.folder().stat().st_mode & 0o777 == 0o700
 
 
@@ -45,19 +49,53 @@ def test_killed_build(compiler):
     assert subprocess.run(FILL).returncode == -signal.SIGKILL
     compiler("true")
     assert subprocess.run(FILL).returncode == 0
-    assert sorted(path.suffix for path in cache.entries()) == [".lock", ".so"]
+    assert sorted(path.suffix for path in cache.entries()) == [".lock", ".lock", ".so", ".so"]
 
 
 def test_damaged_entry(cli):
     subprocess.run(FILL, check=True)
-    (library,) = libraries()
-    library.write_bytes(library.read_bytes()[:4000])
+    for library in libraries():
+        library.write_bytes(library.read_bytes()[:4000])
     subprocess.run(FILL, check=True)
 
     (stranger := cache.folder() / "notes.txt").touch()
-    assert "1 libraries" in cli("cache").stdout
+    assert "2 libraries" in cli("cache").stdout
     assert "0 libraries" in cli("cache", "--clear").stdout
     assert stranger.exists()
+
+
+def test_warm_cache_needs_no_compiler_and_no_write(monkeypatch, tmp_path):
+    subprocess.run(FILL, check=True)
+    shipped = shutil.copytree(
+        cache.folder(), tmp_path / "slim" / "fillgen", ignore=shutil.ignore_patterns("*.lock")
+    )
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shipped.parent))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    subprocess.run(FILL, check=True)
+    assert sorted(shipped.iterdir()) == libraries()
+
+
+def test_cxx_is_honoured(write, monkeypatch, tmp_path):
+    (wrapper := write("my tools/wrap", f'#!/bin/sh\necho "$1" >> {tmp_path}/calls\nexit 1')).chmod(0o755)
+    monkeypatch.setenv("CXX", str(wrapper))
+    assert "failed" in subprocess.run(FILL, capture_output=True, text=True).stderr
+    assert set((tmp_path / "calls").read_text().split()) == {"-O2"}
+    monkeypatch.setenv("CXX", "no-such-compiler g++")
+    assert (
+        "CXX is 'no-such-compiler g++', which is no program"
+        in subprocess.run(FILL, capture_output=True, text=True).stderr
+    )
+
+
+def test_order_in_which_nvcc_is_sought(write, monkeypatch, tmp_path):
+    places = {name: write(f"{name}/bin/nvcc", "") for name in ("variable", "home", "path")}
+    monkeypatch.setenv("CUDACXX", str(places["variable"]))
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PATH", str(places["path"].parent))
+    for variable, file in zip(("CUDACXX", "CUDA_HOME", "PATH"), places.values(), strict=True):
+        file.chmod(0o755)
+        assert kernels.live_build(Catalog().target("cuda"), "sm_90").compiler == str(file)
+        monkeypatch.delenv(variable)
 
 
 def test_missing_compiler(monkeypatch, tmp_path):

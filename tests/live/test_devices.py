@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import types
 import weakref
 
 import numpy
@@ -136,7 +137,72 @@ def test_dpnp_refuses_regions_before_it_fills_one(dpnp):
     assert not dpnp.asnumpy(array).any()
 
 
-@pytest.mark.parametrize("device", [kernels.Device("cuda", "sm_90"), kernels.Device("hip", "gfx90a")])
-def test_library_for_a_device_builds_and_loads(device, need_build):
+def test_torch_gpu_value_of_another_type(torch):
+    image, colour = torch.zeros(2, 5, 3, device="cuda", dtype=torch.float16), torch.arange(6, device="cuda")
+    assert fillgen.fill(image, colour[5]).eq(5).all()
+    assert fillgen.fill(image, colour[::2], stream=(side := torch.cuda.Stream())) is image
+    side.synchronize()
+    assert fillgen.fill(image, image[1, 1]).flatten(0, 1).tolist() == [[0, 2, 4]] * 10
+
+
+def test_torch_gpu_graph_follows_its_selections(torch):
+    arrays, graph = list(torch.zeros(3, 4, 4, device="cuda")), torch.cuda.CUDAGraph()
+    numbers, mask = (
+        torch.zeros(4, dtype=torch.int32, device="cuda"),
+        torch.zeros(4, dtype=torch.bool, device="cuda"),
+    )
+
+    def work():
+        fillgen.fill(arrays[:2], 1, where=fillgen.at(numbers))
+        fillgen.fill(arrays[1], 2, where=fillgen.between(None, numbers))
+        fillgen.fill(arrays[2], 3, where=mask)
+
+    work()
+    with torch.cuda.graph(graph):
+        work()
+    fillgen.fill(arrays, 0)
+    numbers.copy_(torch.tensor([2, 99, -1, -99])), mask[1:2].fill_(True)
+    graph.replay()
+    assert arrays[0][:, 0].tolist() == [0, 0, 1, 1]
+    assert arrays[1].tolist() == [[2, 2, 0, 0], [2] * 4, [1] * 4, [1] * 4]
+    assert arrays[2].tolist() == [[0, 3, 0, 0]] * 4
+
+
+def test_torch_gpu_refuses_what_is_on_another_device(torch, cupy):
+    on_gpu, on_host = torch.zeros(4, device="cuda"), torch.zeros(4)
+    for arrays, where in [
+        (on_gpu, on_host == 0),
+        (on_host, on_gpu == 0),
+        (on_gpu[None], fillgen.between(torch.tensor([1]))),
+        (on_gpu, cupy.ones(4, bool)),
+        ([on_gpu, on_host], None),
+        ([on_gpu, cupy.zeros(4)], None),
+    ]:
+        with pytest.raises(FillError, match=r"another (device|framework)"):
+            fillgen.fill(arrays, 1, where=where)
+    assert not on_gpu.any() and not on_host.any()
+
+
+def test_gpu_array_with_only_dlpack(cupy):
+    array = cupy.zeros((3, 4), "f4")
+    view = array[:, 1:]
+    fillgen.fill(
+        types.SimpleNamespace(__dlpack__=view.__dlpack__, __dlpack_device__=view.__dlpack_device__), 2
+    )
+    assert array.tolist() == [[0, 2, 2, 2]] * 3
+
+
+def test_jax_array_on_a_gpu_is_refused(need_build, monkeypatch):
+    need_build("cuda", "gpu")
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    with pytest.raises(FillError, match="immutable"):
+        fillgen.fill(pytest.importorskip("jax.numpy").zeros(2), 1)
+
+
+@pytest.mark.parametrize(
+    "device", [kernels.Device("cuda", "sm_90"), kernels.Device("hip", "gfx90a")], ids=str
+)
+@pytest.mark.parametrize(("dtype", "method"), [("complex64", "boxes of three axes"), ("bytes3", "at")])
+def test_library_for_a_device_builds_and_loads(device, dtype, method, need_build):
     need_build(device.target, "compiler")
-    assert kernels.kernel_for(device, "complex64", "three axes", True, True, None)
+    assert kernels.kernel_for(device, dtype, method, method != "at", None)

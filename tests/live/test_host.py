@@ -1,6 +1,10 @@
 """`fillgen.fill` on host memory: what it refuses, odd arrays, threads and forks."""
 
-import subprocess
+import array
+import contextlib
+import ctypes
+import gc
+import mmap
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -21,12 +25,11 @@ PACKED = [("flag", "u1"), ("number", "f4")]
         (numpy.broadcast_to(numpy.zeros(1), 4), {}, "read-only"),
         (numpy.frombuffer(bytes(8)), {}, "read-only"),
         (numpy.float32(0), {}, "no array"),
-        ([0], {}, "NumPy, PyTorch, CuPy and dpnp"),
+        ([0], {}, "array 0 of the list: cannot fill a int"),
+        (range(2), {}, "the buffer protocol or DLPack"),
+        (b"ab", {}, "no array that can change"),
+        (memoryview(b"ab"), {}, "read-only"),
         (numpy.zeros(2, object), {}, "array of object"),
-        (numpy.zeros(2, "M8[s]"), {}, r"view\('int64'\)"),
-        (numpy.zeros(2, PACKED), {}, "The types are"),
-        (numpy.zeros(2, PACKED)["number"], {}, "packed record"),
-        (numpy.zeros(9, "u1")[1:].view("f4"), {}, "packed record"),
         (numpy.ma.zeros(2), {}, "masked"),
         (numpy.zeros((1,) * 9), {"regions": [0]}, "the most is 8"),
         (numpy.zeros((3,) * 9)[(numpy.s_[::2],) * 9], {}, "do not merge"),
@@ -34,13 +37,14 @@ PACKED = [("flag", "u1"), ("number", "f4")]
         (numpy.zeros(2), {"template": ["cpu/loop"]}, "must be a name"),
         (numpy.zeros(2, "u1"), {"value": -1}, "0 to 255"),
         (numpy.zeros(2, "i4"), {"value": 3.7}, "whole numbers"),
-        (numpy.zeros(2), {"value": numpy.ones(2)}, "one number"),
+        (numpy.zeros(2), {"value": numpy.ones((2, 2))}, "one element or one row"),
         (numpy.zeros(2), {"value": numpy.ma.masked}, "masked"),
         (numpy.zeros(2), {"value": None}, "one number"),
         (numpy.zeros(2, "i8"), {"value": numpy.timedelta64(5000, "ns")}, "depends on its unit"),
         (numpy.zeros(2, "i8"), {"value": numpy.timedelta64(5, "s")}, "depends on its unit"),
         (numpy.zeros(2), {"regions": numpy.array(1)}, "must be a list"),
         (numpy.zeros(2), {"stream": 1}, "no stream"),
+        (numpy.zeros(2), {"regions": ["k:"]}, "only a spec"),
         (numpy.zeros(2), {"regions": [0, 2]}, "outside axis 0"),
         (numpy.zeros(2), {"regions": [[0, 1]]}, "cannot be part of a region"),
         (numpy.zeros((2, 2)), {"regions": numpy.s_[:1, :1]}, "must be a list"),
@@ -148,75 +152,85 @@ def test_calls_from_several_threads():
         assert all(pool.map(large_fill, range(12)))
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_tensors_that_are_refused(need_module):
-    torch = need_module("torch")
-    with torch.inference_mode():
-        inference = fillgen.fill(torch.zeros(2), 1)
-    tensors = {
-        "requires gradients": torch.zeros(2, requires_grad=True),
-        "conjugated": torch.zeros(2, dtype=torch.complex64).conj(),
-        "negated": torch.zeros(2, dtype=torch.complex64).conj().imag,
-        "sparse": torch.ones(2).to_sparse(),
-        "meta": torch.zeros(2, device="meta"),
-        "without memory": torch._efficientzerotensor(40)[5:],
-        "inference": inference,
-        "complex32": torch.zeros(2, dtype=torch.complex32),
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: bytearray(8),
+        lambda: memoryview(bytearray(32)).cast("i")[::-2],
+        lambda: mmap.mmap(-1, 64),
+        lambda: array.array("d", [0, 0]),
+        lambda: (ctypes.c_int16 * 3 * 2)(),
+        lambda: numpy.zeros((2, 2)).view(numpy.recarray),
+    ],
+)
+def test_buffer_protocol(make):
+    buffer = make()
+    assert fillgen.fill(buffer, 7) is buffer
+    assert set(numpy.asarray(memoryview(buffer)).flat) == {7}
+
+
+class OnlyDlpack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_dlpack():
+    array = numpy.zeros((3, 4), "f2")
+    fillgen.fill(OnlyDlpack(array[:, 1::2]), 1.5, where=OnlyDlpack(numpy.array([True, False])))
+    assert array.tolist() == [[0, 1.5, 0, 0]] * 3
+
+    unmarked = OnlyDlpack(array)
+    unmarked.__dlpack__ = lambda: array.__dlpack__()
+    immutable = type("Array", (OnlyDlpack,), {"__module__": "jaxlib._jax"})(array)
+    refused = {
+        "read-only": OnlyDlpack(numpy.broadcast_to(array, (3, 4))),
+        "may be written": unmarked,
+        "immutable": immutable,
     }
-    for cause, tensor in tensors.items():
+    for cause, each in refused.items():
         with pytest.raises(FillError, match=cause):
-            fillgen.fill(tensor, 2)
+            fillgen.fill(each, 2)
+    assert array.max() == 1.5
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_transforms_that_would_miss_the_write_are_refused(need_module):
-    torch = need_module("torch")
-    make_fx = need_module("torch.fx.experimental.proxy_tensor").make_fx
-    forward_ad, tensor = torch.autograd.forward_ad, torch.zeros(4)
+def test_a_million_calls_leak_nothing():
+    image, mask, records = (
+        numpy.zeros((4, 4, 3), "u1"),
+        numpy.eye(4, dtype=bool)[..., None],
+        numpy.zeros(2, PACKED),
+    )
+    raw, indices, colour = bytearray(4), [1, 2], (1, 2, 3)
 
-    def function(x):
-        return fillgen.fill(x.clone()[1:], 1)
+    def calls(rounds):
+        for turn in range(rounds):
+            for _ in range(190):
+                fillgen.fill(image, 1)
+            fillgen.fill(image, colour, where=mask)
+            fillgen.fill([image, image], 1, where=fillgen.at(indices))
+            fillgen.fill(image, 1, where=fillgen.between(None, numpy.ones(4, int), axis=1))
+            fillgen.fill(image, 1, regions=["1:", 0], template="cpu/openmp")
+            fillgen.fill(records, (1, turn / 3))
+            fillgen.fill(raw, 2)
+            for bad in ({"value": -1}, {"where": mask[1:]}, {"where": indices}, {"value": (1, 2)}):
+                with contextlib.suppress(FillError):
+                    fillgen.fill([image], **{"value": 1} | bad)
 
-    with pytest.raises(FillError, match="without memory"):
-        torch.func.functionalize(function)(tensor)
-    with pytest.raises(FillError, match="traces"):
-        torch.jit.trace(function, tensor)
-    with pytest.raises(FillError, match="traces"):
-        make_fx(function)(tensor)
-    with pytest.raises(FillError, match="vmap"):
-        torch.vmap(lambda value: fillgen.fill(tensor, value))(torch.ones(2))
-    with forward_ad.dual_level(), pytest.raises(FillError, match="gradients"):
-        function(forward_ad.make_dual(tensor, torch.ones(4)))
+    def usage():
+        gc.collect()
+        counts = [sys.getrefcount(each) for each in (image, mask, records, raw, indices, colour, image.dtype)]
+        return counts, sys.getallocatedblocks(), heap().in_use
 
+    class Heap(ctypes.Structure):
+        _fields_ = (
+            ("before", ctypes.c_size_t * 7),
+            ("in_use", ctypes.c_size_t),
+            ("after", ctypes.c_size_t * 2),
+        )
 
-@pytest.mark.filterwarnings("ignore")
-def test_inside_a_compiled_function(need_module):
-    torch = need_module("torch")
-    function = torch.compile(lambda x, value: fillgen.fill(x + 1, value) * 2, backend="aot_eager")
-    assert [function(torch.zeros(2), value).tolist() for value in (5, 6)] == [[10, 10], [12, 12]]
-
-
-def test_other_float_format_gets_no_hint(need_module):
-    torch = need_module("torch")
-    with pytest.raises(FillError, match=r"'float8_e4m3fnuz'\. Choose from"):
-        fillgen.fill(torch.zeros(2, dtype=torch.float8_e4m3fnuz), 1)
-
-
-def test_old_pytorch_is_refused_before_the_write(need_module):
-    need_module("torch")
-    script = """
-import torch, fillgen, pytest
-torch.__version__, tensor = type(torch.__version__)("2.4.1"), torch.zeros(2)
-pytest.raises(fillgen.FillError, fillgen.fill, tensor, 1).match("2.5 or later")
-assert not tensor.any()
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_autograd_notices_the_write(need_module):
-    torch = need_module("torch")
-    factor = torch.ones(3)
-    product = (torch.ones(3, requires_grad=True) * factor).sum()
-    fillgen.fill(factor[1:], 2)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        product.backward()
+    heap = ctypes.CFUNCTYPE(Heap)(("mallinfo2", ctypes.CDLL(None)))
+    calls(50)
+    before = usage()
+    calls(5000)
+    after = usage()
+    # One object or one allocation lost in each round would be five times as much.
+    assert (after[0], after[1] - before[1] < 1000, after[2] - before[2] < 32_000) == (before[0], True, True)

@@ -3,10 +3,10 @@
 import numpy
 import pytest
 
+import fillgen
 from fillgen import FillError
-from fillgen.runtime.patterns import pattern_of
 from fillgen.spec import values
-from fillgen.spec.elements import ELEMENTS
+from fillgen.spec.elements import PACKED_FLOAT4, SCALARS, numpy_type
 
 
 def numbers():
@@ -19,6 +19,9 @@ def numbers():
         yield from (sign * (edge + step) for sign in (1, -1) for step in (-1, 0, 1))
     for tie in (0.0, 2.0**-25, 3 * 2.0**-25, 1 + 2.0**-11, 65520.0, 2.0**-150, 1 + 2.0**-24, numpy.inf):
         yield from (tie, -tie, float(numpy.nextafter(tie, 0)), float(numpy.nextafter(tie, numpy.inf)))
+    # Numbers of every narrow type's range, and those within a float's rounding of a tie.
+    yield from (draw.normal(size=300) * 2.0 ** draw.integers(-20, 20, 300)).tolist()
+    yield from (1 + 2.0**-bits + nudge for bits in range(1, 26) for nudge in (0, 2.0**-30, -(2.0**-30)))
     yield from (3.5e38, -1e300, True, False, numpy.nan, 10**400, numpy.uint32(0x7FA00001).view("f4"))
 
 
@@ -29,7 +32,9 @@ def outcome(function, *arguments):
         return str(error)
 
 
-@pytest.mark.parametrize("dtype", ELEMENTS)
+@pytest.mark.parametrize("dtype", sorted(SCALARS.keys() - {PACKED_FLOAT4, "complex32"}))
 def test_same_bits_or_same_refusal(dtype):
+    array = numpy.zeros(1, numpy_type(SCALARS[dtype]))
     for value in numbers():
-        assert outcome(pattern_of, value, dtype) == outcome(values.encode, value, ELEMENTS[dtype]), value
+        live = outcome(lambda each: fillgen.fill(array, each).tobytes(), value)
+        assert live == outcome(values.encode, value, SCALARS[dtype]), value

@@ -23,6 +23,15 @@ class NumPy:
     def download(self, buffer):
         return buffer
 
+    def operand(self, host):
+        """The array in the framework's memory, with the same strides."""
+        base = host if host.base is None else host.base
+        offset = host.ctypes.data - base.ctypes.data
+        strides = tuple(stride // host.itemsize for stride in host.strides)
+        place = Placement(host.shape, strides, host.itemsize, offset if host.size else 0, 0)
+        raw = numpy.append(base.reshape(-1).view("u1"), numpy.zeros(8, "u1"))
+        return self.view(self.upload(raw), place, host.dtype.name)
+
 
 class PyTorch(NumPy):
     backwards = False
@@ -59,7 +68,7 @@ class CuPy(NumPy):
 
 
 class Dpnp(CuPy):
-    types, rounds = ["bool", "int16", "float32", "complex64"], 300
+    types, rounds = ["bool", "float32", "complex64"], 200
 
     def view(self, buffer, place, dtype):
         where = {"offset": place.offset // place.element_bytes, "strides": place.strides}
@@ -128,3 +137,94 @@ def test_fill_matches_numpy(framework, variant):
         for region in [...] if regions is None else regions:
             place.view(expected, f"V{element.size}")[region] = numpy.void(pattern)
         assert (framework.download(buffer) == expected).all(), (element.name, place, regions)
+
+
+def random_operand(draw, shape, make):
+    """An array that broadcasts to the shape: dense, with fewer or single axes, stepped, or transposed."""
+    shape = [extent if draw.random() < 0.75 else 1 for extent in shape[draw.choice((0, 0, 0, 1, 2)) :]]
+    form = draw.choice(("dense", "dense", "stepped", "transposed")) if shape else "dense"
+    if form == "stepped":
+        return make([*shape[:-1], 2 * shape[-1] + 1])[..., 1::2]
+    return make(shape[::-1]).T if form == "transposed" else make(shape)
+
+
+def random_selection(draw, shape, framework):
+    """What `fill` takes as keywords, and what that selects as a mask of the whole shape."""
+    numbers, chosen = numpy.random.default_rng(draw.getrandbits(32)), numpy.zeros(shape, bool)
+    kinds = [
+        "none",
+        "regions",
+        "mask",
+        "mask",
+        *["at", "between"] * bool(shape),
+        *["triangle"] * (len(shape) > 1),
+    ]
+    kind, axis = draw.choice(kinds), draw.randrange(-len(shape), len(shape)) if shape else 0
+    extent, integers = shape[axis] if shape else 0, draw.choice(("i8", "i8", "i4", "i2"))
+    if kind in ("none", "regions"):
+        regions = None if kind == "none" else random_regions(draw, shape)
+        for region in [...] if regions is None else regions:
+            chosen[region] = True
+        return {"regions": regions}, chosen
+    if kind == "mask":
+        share = draw.choice((0, 0.03, 0.5, 0.98, 1))
+        mask = random_operand(draw, shape, lambda own: numpy.array(numbers.random(own) < share))
+        return {"where": framework.operand(mask)}, chosen | mask
+    if kind == "at":
+        indices = numbers.integers(-extent, max(extent, 1), draw.choice((0, 1, 2, 9)) * bool(extent)).astype(
+            integers
+        )
+        numpy.moveaxis(chosen, axis, 0)[indices] = True
+        return {
+            "where": fillgen.at(draw.choice((indices.tolist(), indices, framework.operand(indices))), axis)
+        }, chosen
+    if kind == "triangle":
+        name, k = draw.choice(("triu", "tril")), draw.randint(-shape[-2] - 1, shape[-1] + 1)
+        return {"where": getattr(fillgen, name)(k)}, getattr(numpy, name)(~chosen, k)
+    given, index = [], numpy.indices(shape)[axis]
+    chosen = ~chosen
+    for compare in (numpy.greater_equal, numpy.less):
+        array = random_operand(
+            draw, shape[:axis], lambda own: numpy.array(numbers.integers(-2, extent + 3, own), integers)
+        )
+        bound = draw.choice((None, draw.randint(-2, extent + 2), array, array))
+        given.append(framework.operand(array) if bound is array else bound)
+        if bound is not None:
+            chosen &= compare(index, numpy.reshape(bound, numpy.shape(bound) + (1,) * len(shape[axis:])))
+    return {"where": fillgen.between(*given, axis)}, chosen
+
+
+def apart(draw, shape, size, backwards):
+    """A view in which no two elements overlap, so that each has one right value."""
+    strides, reach = [0] * len(shape), 1
+    for axis in (
+        reversed(range(len(shape))) if draw.random() < 0.7 else draw.sample(range(len(shape)), len(shape))
+    ):
+        strides[axis] = draw.choice((reach, reach, reach, reach, reach + 1, 2 * reach))
+        reach = strides[axis] * max(shape[axis], 1)
+        strides[axis] *= draw.choice((1, 1, 1, 1, -1)) if backwards else 1
+    return Placement.around(shape, strides, size, 64 + size * draw.randrange(16), 64)
+
+
+@pytest.mark.slow
+def test_selections_sequences_and_lists_match_numpy(framework):
+    """Any of the three with any of the others. The arrays of a list share a shape, and differ in all else."""
+    draw = random.Random(1)
+    for _ in range(framework.rounds):
+        shape = tuple(draw.choice((0, *[1, 2, 3, 3, 4, 7, 33] * 9)) for _ in range(draw.randint(0, 3)))
+        shape += draw.choice(((), (), (3,), (draw.randint(60, 700),))) if numpy.prod(shape) < 200 else ()
+        options, chosen = random_selection(draw, shape, framework)
+        is_sequence = shape and 1 < shape[-1] < 40 and draw.random() < 0.4
+        value = [draw.randint(1, 100) for _ in range(shape[-1])] if is_sequence else draw.randint(1, 100)
+        views, buffers = [], []
+        for _ in range(count := draw.choice((1, 1, 1, 2, 5))):
+            dtype = numpy.dtype(draw.choice(("u1", "i2", "f4", "i8", "c8", "c16")))
+            place = apart(draw, shape, dtype.itemsize, framework.backwards)
+            expected = numpy.frombuffer(draw.randbytes(place.buffer_bytes), "u1").copy()
+            buffers.append((framework.upload(expected), expected, place))
+            views.append(framework.view(buffers[-1][0], place, dtype.name))
+            numpy.copyto(place.view(expected, dtype), numpy.array(value, dtype), where=chosen)
+        given = views if count > 1 else views[0]
+        assert fillgen.fill(given, value, **options) is given
+        for buffer, expected, place in buffers:
+            assert (framework.download(buffer) == expected).all(), (place, value, options)

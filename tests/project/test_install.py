@@ -1,5 +1,7 @@
 """An installed fillgen needs nothing from the checkout."""
 
+import importlib.metadata
+import os
 import re
 import shutil
 import subprocess
@@ -83,3 +85,25 @@ def test_example_vendor_package(tmp_path):
     result = python("-m", "fillgen", "check", "--target", "acme")
     assert result.returncode == 1
     assert re.search(r"was not written\n +case: +\w+, shape", result.stdout)
+
+
+def test_cuda_extra_builds_the_gpu_library_without_a_toolkit(tmp_path, monkeypatch):
+    if not os.environ.get("CI"):
+        pytest.skip("it downloads NVIDIA's compiler, so only CI runs it")
+    wheel = from_wheel(tmp_path / "wheel")
+    site, python = clean_environment(tmp_path / "venv", wheel)
+    requirements = importlib.metadata.PathDistribution(next(site.glob("fillgen-*.dist-info"))).requires
+    extra = [line.partition(";")[0] for line in requirements if re.search("extra == .cuda.", line)]
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", site, *extra], check=True)
+    for variable in ("CUDACXX", "CUDA_HOME", "PYTHONPATH"):
+        monkeypatch.delenv(variable, raising=False)
+    folders = os.environ["PATH"].split(os.pathsep)
+    monkeypatch.setenv("PATH", os.pathsep.join(each for each in folders if not Path(each, "nvcc").exists()))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    script = """
+from fillgen.runtime import kernels
+print(kernels.live_build(kernels.catalog().target("cuda"), "sm_90").compiler)
+assert kernels.kernel_for(kernels.Device("cuda", "sm_90"), "uint32", "any", False, None)
+"""
+    assert (result := python("-c", script)).returncode == 0, result.stderr
+    assert result.stdout.startswith(str(site))

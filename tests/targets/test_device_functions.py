@@ -118,4 +118,4 @@ def test_sycl_fill_waits_for_its_dependencies(need_build, tmp_path):
         ).returncode
 
     assert status(source) == 0
-    assert status(source.replace("group), depends,", "group), ((void)depends, sycl::event()),")) == 2
+    assert status(source.replace("group)), depends,", "group)), ((void)depends, sycl::event()),")) == 2

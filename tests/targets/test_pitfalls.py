@@ -11,7 +11,7 @@ import pytest
 
 import fillgen
 from fillgen import Fill, FillError, check
-from fillgen.check.cases import Case
+from fillgen.check.case import Case
 from fillgen.codegen.catalog import Catalog
 from fillgen.codegen.choice import ask
 from fillgen.spec.layout import dense_strides

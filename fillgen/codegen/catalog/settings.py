@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fillgen.spec.elements import ELEMENTS
+from fillgen.spec.elements import SCALARS
 from fillgen.tables import Regex
 
 Words = tuple[str, ...]
-_TypeName = Literal[tuple(ELEMENTS)]  # type: ignore[valid-type]
+_TypeName = Literal[tuple(SCALARS)]  # type: ignore[valid-type]
+Feature = Literal[
+    "narrow_floats", "any_element", "mask", "at", "between", "triangles", "named_regions", "many", "jobs"
+]
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,19 @@ class DaceSettings:
 
 
 @dataclass(frozen=True)
+class CompilerSettings:
+    variable: str = ""
+    home: str = ""
+    package: str = ""
+
+
+@dataclass(frozen=True)
 class LiveSettings:
     memory: str = ""
     compile: Words = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     install: str = "it"
+    compilers: Mapping[str, CompilerSettings] = field(default_factory=dict)
     threaded_options: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -119,6 +130,7 @@ class TemplateSettings:
     priority: int = 0
     threads: bool = False
     regions: bool = False
+    serves: tuple[Feature, ...] = ()
     kind: Literal["function", "group", "fragment"] = "function"
     options: Mapping[str, OptionSettings] = field(default_factory=dict)
     check: CheckSettings = CheckSettings()

@@ -75,7 +75,12 @@ class Template:
     def meta(self) -> TemplateSettings:
         """Its meta comment, over those of the files that it extends, over the target's options."""
         layers = meta_tables(self.target.sandbox, self.path)
-        return tables.typed(TemplateSettings, functools.reduce(tables.overlay, layers, self._shared_meta))
+        table = functools.reduce(tables.overlay, layers, self._shared_meta)
+        # This is never inherited: a file that replaces a block knows only what its parent served back then.
+        return tables.typed(TemplateSettings, table | {"serves": layers[-1].get("serves", [])})
+
+    def serves(self, need: str) -> bool:
+        return self.meta.regions if need == "regions" else need in self.meta.serves
 
     @functools.cached_property
     def options(self) -> dict[str, Option]:

@@ -1,1 +1,1 @@
-"""One module for each framework. Its `why_not` judges a type, and its `fill` reads an array and launches."""
+"""One module for each framework. `why_not` judges a type, `fill` takes one array and `fill_many` a tuple."""

@@ -8,7 +8,7 @@ __attribute__((unused)) bool is_new_page(char* element, Pattern pattern) {
 #ifdef __linux__
   struct rusage before, after;
   if (getrusage(RUSAGE_THREAD, &before) != 0) return false;
-  memcpy(element, &pattern, kElementBytes);
+  fill_run(element, kElementBytes, pattern);
   return getrusage(RUSAGE_THREAD, &after) == 0 && after.ru_minflt > before.ru_minflt;
 #else
   return (void)element, (void)pattern, false;

@@ -1,6 +1,7 @@
 // Finds a row of a view with several axes from its number.
 #pragma once
-#include "divisor.h"
+#include "given.h"
+#include "../../_shared/parts/divisor.h"
 
 // Templates paste what follows.
 struct Rows {

@@ -1,6 +1,7 @@
 // What rows.h comes down to for a view with one axis.
 #pragma once
-#include "divisor.h"
+#include "given.h"
+#include "../../_shared/parts/divisor.h"
 
 // Templates paste what follows.
 struct Rows {

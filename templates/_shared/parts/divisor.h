@@ -1,6 +1,6 @@
 // Division by a number that the host knows.
 #pragma once
-#include "given.h"
+#include "../jobs/given.h"
 
 // Templates paste what follows.
 // Divides numbers below 2**31 with one multiplication (Granlund and Montgomery, 1994).

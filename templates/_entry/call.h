@@ -1,0 +1,91 @@
+// The function that Python calls.
+#pragma once
+#include "work.h"
+
+// Templates paste what follows.
+inline Ref read_writable(Array& array, const Call& call, PyObject* object) {
+  Ref kept = read(array, call.framework, object);
+  if (!array.is_writable) refuse("cannot fill the array: it is read-only.");
+  return check_stream(call, array.device), static_cast<Ref&&>(kept);
+}
+
+__attribute__((noinline)) void fill_in_general(const Call& call, const Array& array, Ref& pattern) {
+  Work work(call, 1);
+  work.read_selection(array.device), work.add(array, static_cast<Ref&&>(pattern)), work.run();
+}
+
+// Most fills are small and plain, and for those this is all that happens.
+inline void fill_one(const Call& call) {
+  Array array;
+  const Ref kept = read_writable(array, call, call.arrays);
+  Ref pattern;
+  alignas(16) char value[16];
+  const bool has_no_options = is_none(call.where) && is_none(call.regions) && is_none(call.template_name);
+  const double bytes = bytes_of(array.view);
+  const char* const element = has_no_options && bytes > 0 && array.view.start ? plain_element(array.view, nullptr) : nullptr;
+  if (!element || !read_small_value(call.value, array.type, value, pattern)) return fill_in_general(call, array, pattern);
+  View& view = array.view;
+  if (view.rank > 1 && dense_bytes(view)) view.axes[0] = {dense_bytes(view) / view.row_bytes, view.row_bytes}, view.rank = 1;
+  Record record = record_of(view, value, bytes);
+  launch(call, kernel_for(call, array.device, "any", element, false), array.device, record);
+}
+
+[[noreturn]] RARE void refuse_at(Py_ssize_t position) {
+  if (!PyErr_ExceptionMatches(error_type)) throw Raised();
+  PyObject *type, *error, *trace;
+  PyErr_Fetch(&type, &error, &trace), PyErr_NormalizeException(&type, &error, &trace);
+  Py_DecRef(type), Py_DecRef(trace);
+  refuse("array %zd of the list: %S", position, static_cast<PyObject*>(Ref(error)));
+}
+
+__attribute__((noinline)) void fill_list(const Call& call) {
+  const Ref arrays(PySequence_Tuple(call.arrays));
+  const Py_ssize_t count = PyTuple_Size(arrays);
+  if (count > kMostArrays) refuse("the list has more than %d arrays. Fill it in parts.", int(kMostArrays));
+  Work work(call, size_t(count));
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    try {
+      Array array;
+      work.keep(read_writable(array, call, PyTuple_GetItem(arrays, i)));
+      if (i == 0) work.read_selection(array.device);
+      work.add(array);
+    } catch (const Raised&) {
+      refuse_at(i);
+    }
+  }
+  work.run();
+}
+
+// Takes the arguments of `fillgen.fill` by position, and returns the first.
+PyObject* fill(PyObject* self, PyObject* const* given, Py_ssize_t) {
+  Framework& framework = *static_cast<Framework*>(PyCapsule_GetPointer(self, nullptr));
+  const Call call = {framework, given[0], given[1], given[2], given[3], given[4], given[5]};
+  try {
+    is_sequence(call.arrays) ? fill_list(call) : fill_one(call);
+    return Py_IncRef(call.arrays), call.arrays;
+  } catch (const Raised&) {
+    return nullptr;
+  } catch (const std::bad_alloc&) {
+    return PyErr_NoMemory();
+  }
+}
+
+// What this takes from Python lasts as long as the process.
+PyObject* bind(PyObject* module, PyObject* object) {
+  constexpr int kFastCall = 0x80;
+  static PyMethodDef definition = {"fill", fill, kFastCall, nullptr};
+  Framework* const framework = new Framework{shared(object).release(), {}, nullptr, false, {}};
+  framework->has_streams = integer_of(PyObject_GetAttrString(object, "has_streams"));
+  hooks = shared(module).release();
+  error_type = PyObject_GetAttrString(hooks, "FillError"), where_type = PyObject_GetAttrString(hooks, "Where");
+  ndarray_type = PyObject_GetAttrString(hooks, "ndarray");
+  PyObject* const capsule = PyObject_GetAttrString(object, "exchange");
+  if (PyCapsule_IsValid(capsule, "dlpack_exchange_api")) {
+    const auto exchange = static_cast<const Exchange*>(PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
+    PyObject* const classes = PyObject_GetAttrString(object, "exchanged_classes");
+    for (int i = 0; i < 2 && exchange->major == 1 && exchange->to_tensor; ++i) {
+      framework->exchange = exchange, framework->exchanged_classes[i] = PyTuple_GetItem(classes, i);
+    }
+  }
+  return PyCFunction_NewEx(&definition, Ref(PyCapsule_New(framework, nullptr, nullptr)), nullptr);
+}

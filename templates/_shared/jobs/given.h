@@ -1,0 +1,13 @@
+// What a template writes before it pastes these headers, with made-up numbers. It lets each of them compile alone.
+#pragma once
+#include "../parts/merge.h"
+
+#define __host__
+#define __device__
+#define __umulhi(a, b) uint32_t(uint64_t{a} * b >> 32)
+
+constexpr int kSteps = 4;
+constexpr bool kByPointer = false, kMasksAlongRows = true;
+constexpr unsigned kBlock = 256, kSegmentLog2 = 12, kStoresPerThread = 8, kMostRepeats = 4, kMostBlocks = 1;
+constexpr unsigned kMostTableBytes = 4000, kPrefetchedLanes = 1;
+constexpr int64_t kLongRun = 64, kEndsApartBytes = 1, kBusyThreads = 1;

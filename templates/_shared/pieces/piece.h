@@ -1,0 +1,54 @@
+// A planned job as a launch sees it, and how a few threads fill one run together.
+#pragma once
+#include "periodic_pattern.h"
+
+// Templates paste what follows.
+// Rows are cut into segments, and each segment is an item. A group of lanes takes `repeats` items, one after another.
+// In the table, a Level for each loop follows.
+struct Piece {
+  int64_t origin[kSteps], row_bytes;
+  Value value;
+  uint32_t items;
+  Divisor segments;
+  uint8_t rank, segment_log2, lanes_log2, repeats;
+  uint8_t unit;  // the widest store that the ends of all runs allow
+  bool stores_ends, stores_sectors;
+  Rule rule;
+};
+
+struct Level {
+  Divisor extent;
+  int64_t steps[kSteps];
+};
+
+// The table starts with these two numbers, and ends with the entries.
+struct Contents {
+  uint32_t count, entries;
+};
+
+struct Entry {
+  uint32_t first_block, piece;
+};
+
+// A run is whole sectors of 32 bytes, which get 16-byte stores, between two ragged ends.
+__device__ inline void store_run(const Piece& piece, const int64_t* place, Run run, const Pattern& pattern,
+                                 unsigned thread) {
+  char* const at = reinterpret_cast<char*>(place[0] + run.from);
+  const unsigned lanes = 1u << piece.lanes_log2, lane = thread & (lanes - 1), unit = piece.unit;
+  const uint32_t bytes = uint32_t(run.to - run.from), phase = pattern.phase_at(run.from);
+  const uint32_t to_sector = uint32_t(-(place[0] + run.from)) % 32, head = bytes < to_sector ? bytes : to_sector;
+  const uint32_t body = (bytes - head) / 32 * 32;
+  if (piece.stores_sectors) {
+#pragma unroll 1
+    for (uint32_t i = head + lane * 16; i < head + body; i += lanes * 16) {
+      store_unit(at + i, 16, pattern.chunk_at(phase + i, 16));
+    }
+  }
+  if (piece.stores_ends) {
+#pragma unroll 1
+    for (uint32_t i = lane * unit; i < bytes - body; i += lanes * unit) {
+      const uint32_t offset = i < head ? i : i + body;
+      store_unit(at + offset, unit, pattern.chunk_at(phase + offset, unit));
+    }
+  }
+}

@@ -1,0 +1,16 @@
+// What cpu/general.j2 writes before it pastes a header of this folder. It lets each of them compile alone.
+#pragma once
+#include "../../../_shared/jobs/mask.h"
+#include "../new_page.h"
+#include "../shares.h"
+#include "../streaming_policy.h"
+
+constexpr int64_t kVectorBytes = 64, kLeastRoundBytes = 1, kStringCopyStep = 1;
+
+struct PatternSpace {
+  Pattern pattern;
+  PatternSpace(const void* value, int64_t element_bytes, int64_t row_bytes);
+};
+
+struct Writer;
+void store_selected(const Writer& writer, const Rule& rule, const int64_t* place, Run run);

@@ -1,0 +1,94 @@
+// Walks the rows of planned jobs, on one thread or several.
+#pragma once
+#include "writer.h"
+
+// Templates paste what follows.
+struct Plan {
+  Job job;
+  Where where;
+  Nest nest;
+  Rule rule;
+};
+
+// What counts is the cache lines that may be touched, however little of each is written.
+int64_t footprint(const Plan& plan) {
+  const Nest& nest = plan.nest;
+  const int64_t stride = nest.rank > 0 ? nest.loops[0].steps[0] : nest.row_bytes;
+  return row_count(nest) * (stride >= nest.row_bytes && stride < nest.row_bytes + 64 ? stride : nest.row_bytes + 64);
+}
+
+// Fills the bytes of `share`, counted as if all rows lay end to end.
+void walk(const Plan& plan, const Writer writer, Run share) {
+  const Nest& nest = plan.nest;
+  const Rule rule = plan.rule;
+  const int64_t row_bytes = nest.row_bytes;
+  const Loop inner = nest.rank > 0 ? nest.loops[0] : Loop{1, {}};
+  int64_t indices[kMaxRank] = {}, plane[kSteps], rest = share.from / row_bytes;
+  memcpy(plane, nest.origin, sizeof plane);
+  for (int i = 0; i < kMaxRank && i < nest.rank; rest /= nest.loops[i++].extent) {
+    indices[i] = rest % nest.loops[i].extent;
+    for (int k = 0; k < kSteps && i > 0; ++k) plane[k] += indices[i] * nest.loops[i].steps[k];
+  }
+  // From here on, the share counts from the start of the row at hand.
+  share = {share.from % row_bytes, share.to - share.from / row_bytes * row_bytes};
+  for (int64_t row = indices[0];; row = 0) {
+    for (; row < inner.extent; ++row) {
+      int64_t place[kSteps];
+      for (int k = 0; k < kSteps; ++k) place[k] = plane[k] + row * inner.steps[k];
+      Run run = rule.select(place, row_bytes, nullptr);
+      run = {run.from > share.from ? run.from : share.from, run.to < share.to ? run.to : share.to};
+      if (run.from < run.to) store_selected(writer, rule, place, run);
+      share = {0, share.to - row_bytes};
+      if (share.to <= 0) return;
+    }
+    for (int i = 1; i < kMaxRank; ++i) {
+      const Loop& loop = nest.loops[i];
+      const bool goes_on = ++indices[i] < loop.extent;
+      for (int k = 0; k < kSteps; ++k) plane[k] += (goes_on ? 1 : 1 - loop.extent) * loop.steps[k];
+      if (goes_on) break;
+      indices[i] = 0;
+    }
+  }
+}
+
+// Without a selection, each thread takes one adjacent part. With one, the work may lie anywhere, so the job is cut
+// into several rounds of parts, and in each round every thread moves on by one.
+void fill_part(const Plan& plan, int thread, int team, __attribute__((unused)) int64_t all_bytes) {
+  const int64_t size = plan.job.element_bytes, row_bytes = plan.nest.row_bytes, bytes = row_count(plan.nest) * row_bytes;
+  const int64_t worth = kSteps == 1 || team == 1 ? 1 : bytes / team / kLeastRoundBytes + 1;
+  const int64_t rounds = worth < 2 * team ? worth : 2 * team, parts = rounds * team;
+  const auto start_of = [=](int64_t part) {
+    const int64_t at = bytes / parts * part;
+    return part == parts ? bytes : part == 0 ? 0 : at - at % row_bytes % (64 * size);
+  };
+  const PatternSpace space(plan.job.value, size, row_bytes);
+  Writer writer = {space.pattern, false};
+#ifdef __x86_64__
+  if (all_bytes >= kSmallBytes && row_bytes >= kMinStreamedRun) {
+    writer.streams = streaming_pays(X_STREAM all_bytes, bytes / parts, team, writer.pattern);
+    // A page that was never touched arrives in the cache anyway.
+    if (writer.streams && kSteps == 1 && plan.nest.rank == 0 && bytes >= kSmallBytes) {
+      const int64_t middle = (start_of(thread) + start_of(thread + 1)) / 2 / size * size;
+      writer.streams = !is_new_page(reinterpret_cast<char*>(plan.nest.origin[0] + middle), writer.pattern);
+    }
+  }
+#endif
+  for (int64_t round = 0; round < rounds; ++round) {
+    const int64_t part = round * team + (thread + round) % team;
+    const Run share = {start_of(part), start_of(part + 1)};
+    if (share.from < share.to) walk(plan, writer, share);
+  }
+#ifdef __x86_64__
+  if (writer.streams) _mm_sfence();
+#endif
+}
+
+template <class Find>
+void fill_jobs(int64_t count, Find find) {
+  const auto find_plan = [&](int64_t number, Plan& found) {
+    found.where = {};
+    if (!find(number, found.job, found.where)) return false;
+    return found.rule = plan(found.nest, found.job, found.where), true;
+  };
+  share_items<Plan>(count, find_plan, fill_part);
+}
