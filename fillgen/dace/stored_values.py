@@ -52,8 +52,10 @@ def is_repeatable(state: dace.SDFGState, tasklet: nodes.Tasklet, indices: set[st
     extra_code = (tasklet.code_global, tasklet.code_init, tasklet.code_exit)
     if tasklet.state_fields or tasklet.environments or any(each.as_string for each in extra_code):
         return False
-    if any(isinstance(dtype, dace.pointer | dace.vector) for dtype in tasklet.out_connectors.values()):
-        return False
+    for edge in state.out_edges(tasklet):  # such a connector writes more than one of the array's elements
+        dtype = tasklet.out_connectors.get(edge.src_conn)
+        if isinstance(dtype, dace.pointer | dace.vector) and dtype != state.sdfg.arrays[edge.data.data].dtype:
+            return False
     outer = {*state.symbols_defined_at(tasklet), *state.sdfg.constants, *_PURE_NAMES} - indices
     known = (outer | tasklet.in_connectors.keys()) - tasklet.out_connectors.keys()
     for statement in tasklet.code.code:

@@ -16,6 +16,7 @@ Array = TypeVar("Array")
 
 # By the package that an array's type comes from, so that no framework is imported unasked.
 _ADAPTERS = {"torch": "torch_tensors", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
+_LISTS = list, tuple
 _PLAIN_ADAPTER = "plain_arrays"
 _adapters: dict[type, ModuleType] = {}
 _fillers: dict[type, Callable[..., Any]] = {}
@@ -53,7 +54,7 @@ def _fill_another_type(array: Any, *arguments: Any) -> Any:
         from fillgen.runtime.adapters import torch_operator
 
         return torch_operator.fill(array, *arguments)
-    if isinstance(array, list | tuple):
+    if isinstance(array, _LISTS):
         if array:
             _adapter_for_all(array).fill_many(tuple(array), *arguments)
         return array
@@ -73,7 +74,7 @@ def _is_traced_tensor(array: Any) -> bool:
         return False
     import torch
 
-    return isinstance(array[0] if isinstance(array, list | tuple) and array else array, torch.Tensor)
+    return isinstance(array[0] if isinstance(array, _LISTS) and array else array, torch.Tensor)
 
 
 def _adapter_for(kind: type) -> ModuleType:
@@ -91,6 +92,9 @@ def _adapter_for(kind: type) -> ModuleType:
 
 def _adapter_for_all(arrays: Sequence[Any]) -> ModuleType:
     """The one framework of a list. Plain arrays in host memory may stand beside its own."""
+    kinds = set(map(type, arrays))
+    if len(kinds) == 1 and (found := _adapters.get(kinds.pop())):
+        return found
     found = None
     for kind in dict.fromkeys(map(type, arrays)):
         try:

@@ -33,12 +33,10 @@ class Framework(NamedTuple):
     bytes that a stride of 1 stands for, the type, the kind of device and its number.
     """
 
-    describe: Callable[[Any], Any]
+    describe: Callable[[Any, int], Any]  # also told whether the array is to be written
     device: Callable[[int, int], Device]  # for a kind of device and its number
-    has_streams: bool = False  # then its adapter passes the handle of one for each fill on a device
-    exchange: Any = None  # DLPack's table of C functions, which is quicker than `describe`
-    exchanged_classes: tuple[type, ...] = ()  # the two classes that it serves
-    examine: Callable[[Any], None] | None = None  # raises if DLPack misses something about such an array
+    current_stream: Callable[[int], int] | None = None  # its handle on a device, if the framework has streams
+    tensors: Any = None  # from adapters/torch_functions.py
 
 
 def kernel(

@@ -1,5 +1,6 @@
 // Reads an array of any framework: through NumPy's fields, through DLPack, or from its adapter's description.
 #pragma once
+#include "tensors.h"
 #include "types.h"
 
 // Templates paste what follows.
@@ -62,10 +63,14 @@ struct KnownKernel {
 
 // What the entry point keeps for a `Framework` of fillgen/runtime/entry.py.
 struct Framework {
-  PyObject *object, *exchanged_classes[2];
+  PyObject *object, *current_stream, *tensor_classes[2];
   const Exchange* exchange;
-  bool has_streams;
+  TensorFunctions tensors;
   std::vector<KnownKernel> kernels;
+
+  bool is_tensor(const PyObject* given) const {
+    return class_of(given) == tensor_classes[0] || class_of(given) == tensor_classes[1];
+  }
 };
 
 // The extents or the strides of a view, outermost first.
@@ -94,7 +99,8 @@ RARE void set_view(View& view, PyObject* address, PyObject* shape, PyObject* str
 RARE void merge_axes(Array& array, int rank, const void* shape, const void* strides, int64_t unit) {
   const Py_ssize_t bytes = 8 * rank;
   const long long size = array.view.row_bytes, stride_unit = unit;
-  const Ref merged = ask(hooks, "merged", "(Ky#y#LL)", array.view.start, shape, bytes, strides, bytes, stride_unit, size);
+  const Ref merged =
+      ask(hooks, "merged", "(Ky#y#LL)", array.view.start, shape, bytes, strides, bytes, stride_unit, size);
   set_view(array.view, PyTuple_GetItem(merged, 0), PyTuple_GetItem(merged, 1), PyTuple_GetItem(merged, 2));
   array.was_merged = true;
 }
@@ -130,9 +136,9 @@ void read_tensor(Array& array, const Tensor& given, bool is_writable) {
 }
 
 // The adapter answers with a NumPy array, a capsule of DLPack, or a tuple.
-RARE Ref read_described(Array& array, const Framework& framework, PyObject* object) {
+RARE Ref read_described(Array& array, const Framework& framework, PyObject* object, bool is_written) {
   constexpr uint64_t kReadOnly = 1, kCopied = 2;
-  Ref answer = ask(framework.object, "describe", "(O)", object);
+  Ref answer = ask(framework.object, "describe", "(Oi)", object, is_written);
   if (is_exactly(answer, ndarray_type)) {
     read_ndarray(array, answer);
   } else if (PyCapsule_IsValid(answer, "dltensor")) {
@@ -154,21 +160,18 @@ RARE Ref read_described(Array& array, const Framework& framework, PyObject* obje
 }
 
 // Returns what must be kept while the array is in use, if anything.
-inline Ref read(Array& array, const Framework& framework, PyObject* object) {
-  const PyObject* const type = class_of(object);
-  if (type == ndarray_type) return read_ndarray(array, object), Ref();
-  if (type == framework.exchanged_classes[0] || type == framework.exchanged_classes[1]) {
-    constexpr int kComplex = 5;
+inline Ref read(Array& array, const Framework& framework, PyObject* object, bool is_written) {
+  if (class_of(object) == ndarray_type) return read_ndarray(array, object), Ref();
+  if (framework.is_tensor(object)) {
     Tensor tensor;
-    if (framework.exchange->to_tensor(object, &tensor) == 0) {
-      read_tensor(array, tensor, true);
-      // DLPack cannot say that numbers are conjugated, or that an address is only an offset from null.
-      const bool is_low = reinterpret_cast<uintptr_t>(array.view.start) >> 40 == 0;
-      return tensor.code == kComplex || is_low ? ask(framework.object, "examine", "(O)", object) : Ref();
+    if (framework.exchange->to_tensor(object, &tensor) != 0) {
+      PyErr_Clear();  // the adapter says why
+    } else if (framework.tensors.is_plain(object, tensor.data + tensor.byte_offset,
+                                          (tensor.bits * tensor.lanes + 7) / 8)) {
+      return read_tensor(array, tensor, true), Ref();
     }
-    PyErr_Clear();  // the adapter says why
   }
-  return read_described(array, framework, object);
+  return read_described(array, framework, object, is_written);
 }
 
 inline double bytes_of(const View& view) {

@@ -4,9 +4,15 @@
 
 // Templates paste what follows.
 inline Ref read_writable(Array& array, const Call& call, PyObject* object) {
-  Ref kept = read(array, call.framework, object);
+  Ref kept = read(array, call.framework, object, true);
   if (!array.is_writable) refuse("cannot fill the array: it is read-only.");
-  return check_stream(call, array.device), static_cast<Ref&&>(kept);
+  return kept;
+}
+
+// So that autograd notices it.
+inline void count_write(const Call& call, const PyObject* array) {
+  const TensorFunctions& tensors = call.framework.tensors;
+  if (call.framework.is_tensor(array)) tensors.bump_version(tensors.handle_of(array));
 }
 
 __attribute__((noinline)) void fill_in_general(const Call& call, const Array& array, Ref& pattern) {
@@ -15,17 +21,21 @@ __attribute__((noinline)) void fill_in_general(const Call& call, const Array& ar
 }
 
 // Most fills are small and plain, and for those this is all that happens.
-inline void fill_one(const Call& call) {
+inline void fill_one(Call& call) {
   Array array;
   const Ref kept = read_writable(array, call, call.arrays);
+  find_stream(call, array.device);
   Ref pattern;
   alignas(16) char value[16];
   const bool has_no_options = is_none(call.where) && is_none(call.regions) && is_none(call.template_name);
   const double bytes = bytes_of(array.view);
-  const char* const element = has_no_options && bytes > 0 && array.view.start ? plain_element(array.view, nullptr) : nullptr;
-  if (!element || !read_small_value(call.value, array.type, value, pattern)) return fill_in_general(call, array, pattern);
+  const char* const element =
+      has_no_options && bytes > 0 && array.view.start ? plain_element(array.view, nullptr) : nullptr;
+  if (!element || !read_small_value(call.value, array.type, value, pattern))
+    return fill_in_general(call, array, pattern);
   View& view = array.view;
-  if (view.rank > 1 && dense_bytes(view)) view.axes[0] = {dense_bytes(view) / view.row_bytes, view.row_bytes}, view.rank = 1;
+  if (view.rank > 1 && dense_bytes(view))
+    view.axes[0] = {dense_bytes(view) / view.row_bytes, view.row_bytes}, view.rank = 1;
   Record record = record_of(view, value, bytes);
   launch(call, kernel_for(call, array.device, "any", element, false), array.device, record);
 }
@@ -38,7 +48,7 @@ inline void fill_one(const Call& call) {
   refuse("array %zd of the list: %S", position, static_cast<PyObject*>(Ref(error)));
 }
 
-__attribute__((noinline)) void fill_list(const Call& call) {
+__attribute__((noinline)) void fill_list(Call& call) {
   const Ref arrays(PySequence_Tuple(call.arrays));
   const Py_ssize_t count = PyTuple_Size(arrays);
   if (count > kMostArrays) refuse("the list has more than %d arrays. Fill it in parts.", int(kMostArrays));
@@ -47,22 +57,24 @@ __attribute__((noinline)) void fill_list(const Call& call) {
     try {
       Array array;
       work.keep(read_writable(array, call, PyTuple_GetItem(arrays, i)));
-      if (i == 0) work.read_selection(array.device);
+      if (i == 0) find_stream(call, array.device), work.read_selection(array.device);
       work.add(array);
     } catch (const Raised&) {
       refuse_at(i);
     }
   }
   work.run();
+  for (Py_ssize_t i = 0; i < count; ++i) count_write(call, PyTuple_GetItem(arrays, i));
 }
 
-// Takes the arguments of `fillgen.fill` by position, and returns the first.
+// Takes the arguments of `fillgen.fill` by position. It returns the first, or for a framework with streams the handle
+// of the one that it used.
 PyObject* fill(PyObject* self, PyObject* const* given, Py_ssize_t) {
   Framework& framework = *static_cast<Framework*>(PyCapsule_GetPointer(self, nullptr));
-  const Call call = {framework, given[0], given[1], given[2], given[3], given[4], given[5]};
+  Call call = {framework, given[0], given[1], given[2], given[3], given[4], given[5], nullptr};
   try {
-    is_sequence(call.arrays) ? fill_list(call) : fill_one(call);
-    return Py_IncRef(call.arrays), call.arrays;
+    is_sequence(call.arrays) ? fill_list(call) : (fill_one(call), count_write(call, call.arrays));
+    return is_none(framework.current_stream) ? shared(call.arrays).release() : PyLong_FromVoidPtr(call.handle);
   } catch (const Raised&) {
     return nullptr;
   } catch (const std::bad_alloc&) {
@@ -74,18 +86,17 @@ PyObject* fill(PyObject* self, PyObject* const* given, Py_ssize_t) {
 PyObject* bind(PyObject* module, PyObject* object) {
   constexpr int kFastCall = 0x80;
   static PyMethodDef definition = {"fill", fill, kFastCall, nullptr};
-  Framework* const framework = new Framework{shared(object).release(), {}, nullptr, false, {}};
-  framework->has_streams = integer_of(PyObject_GetAttrString(object, "has_streams"));
+  const auto field = [=](const char* name) { return PyObject_GetAttrString(object, name); };
+  Framework* const framework = new Framework{shared(object).release(), field("current_stream"), {}, nullptr, {}, {}};
   hooks = shared(module).release();
   error_type = PyObject_GetAttrString(hooks, "FillError"), where_type = PyObject_GetAttrString(hooks, "Where");
   ndarray_type = PyObject_GetAttrString(hooks, "ndarray");
-  PyObject* const capsule = PyObject_GetAttrString(object, "exchange");
-  if (PyCapsule_IsValid(capsule, "dlpack_exchange_api")) {
-    const auto exchange = static_cast<const Exchange*>(PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
-    PyObject* const classes = PyObject_GetAttrString(object, "exchanged_classes");
-    for (int i = 0; i < 2 && exchange->major == 1 && exchange->to_tensor; ++i) {
-      framework->exchange = exchange, framework->exchanged_classes[i] = PyTuple_GetItem(classes, i);
-    }
+  PyObject* const tensors = field("tensors");
+  if (!is_none(tensors)) {
+    const std::vector<int64_t> numbers = integers_of(PyTuple_GetItem(tensors, 2));
+    memcpy(&framework->tensors, numbers.data(), sizeof framework->tensors);
+    framework->exchange = static_cast<const Exchange*>(PyLong_AsVoidPtr(PyTuple_GetItem(tensors, 1)));
+    for (int i = 0; i < 2; ++i) framework->tensor_classes[i] = PyTuple_GetItem(PyTuple_GetItem(tensors, 0), i);
   }
   return PyCFunction_NewEx(&definition, Ref(PyCapsule_New(framework, nullptr, nullptr)), nullptr);
 }

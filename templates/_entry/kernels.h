@@ -7,6 +7,7 @@
 struct Call {
   Framework& framework;
   PyObject *arrays, *value, *where, *regions, *template_name, *stream;
+  void* handle;  // of the stream, once it is known
 };
 
 RARE Kernel ask_for_kernel(const Call& call, KnownKernel wanted) {
@@ -36,19 +37,24 @@ inline const char* plain_element(const View& view, const void* value_on_device) 
   return size == 4 ? "uint32" : size == 8 ? "uint64" : size == 2 ? "uint16" : "uint8";
 }
 
-inline void check_stream(const Call& call, Device device) {
-  if (is_none(call.stream)) return;
+inline void find_stream(Call& call, Device device) {
+  PyObject* const current = call.framework.current_stream;
+  if (is_none(call.stream)) {
+    if (device.type == kHost || is_none(current)) return;
+    const Ref number(PyLong_FromLongLong(device.number));
+    call.handle = PyLong_AsVoidPtr(Ref(PyObject_CallFunctionObjArgs(current, static_cast<PyObject*>(number), nullptr)));
+    return;
+  }
   if (device.type == kHost) refuse("an array in host memory has no stream. Leave it out.");
-  if (!call.framework.has_streams) refuse("an array from DLPack takes no stream: its fill is done when the call returns.");
+  if (is_none(current)) refuse("an array from DLPack takes no stream: its fill is done when the call returns.");
+  call.handle = PyLong_AsVoidPtr(call.stream);
 }
 
 // A short fill of host memory keeps the GIL, since to give it up and get it back would take longer.
 inline void launch(const Call& call, Kernel kernel, Device device, Record& record) {
   constexpr double kReleasesAtBytes = 512 << 10;
-  record.device = device.number;
-  // Without a stream, nothing else orders the fill with its owner's later work.
-  record.waits = is_none(call.stream);
-  if (!record.waits) record.stream = PyLong_AsVoidPtr(call.stream);
+  record.device = device.number, record.stream = call.handle;
+  record.waits = is_none(call.framework.current_stream);  // nothing else orders the fill with its owner's later work
   void* const thread = device.type != kHost || record.bytes > kReleasesAtBytes ? PyEval_SaveThread() : nullptr;
   const char* const failure = kernel(&record);
   if (thread) PyEval_RestoreThread(thread);

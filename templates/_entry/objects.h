@@ -49,7 +49,9 @@ const Fields& fields_of(const PyObject* object, int offset = 0) {
 inline PyObject* class_of(const PyObject* object) { return fields_of<PyObject*>(object, -int(sizeof(void*))); }
 inline bool is_exactly(const PyObject* object, const void* type) { return class_of(object) == type; }
 inline bool is_none(const void* object) { return object == &_Py_NoneStruct; }
-inline bool is_sequence(PyObject* object) { return is_exactly(object, &PyList_Type) || is_exactly(object, &PyTuple_Type); }
+inline bool is_sequence(PyObject* object) {
+  return is_exactly(object, &PyList_Type) || is_exactly(object, &PyTuple_Type);
+}
 
 // For a Python int. It stops at the ends of 64 bits, and says whether it had to.
 inline int64_t integer_of(PyObject* object, bool* is_exact = nullptr) {

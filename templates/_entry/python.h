@@ -22,6 +22,8 @@ void Py_DecRef(PyObject*);
 int PyType_IsSubtype(const void*, const void*);
 PyObject* PyObject_GetAttrString(PyObject*, const char*);
 PyObject* PyObject_CallObject(PyObject*, PyObject*);
+PyObject* PyObject_CallFunctionObjArgs(PyObject*, ...);
+PyObject* PyLong_FromVoidPtr(void*);
 PyObject* PyCFunction_NewEx(PyMethodDef*, PyObject*, PyObject*);
 PyObject* _Py_VaBuildValue_SizeT(const char*, __builtin_va_list);  // takes lengths as Py_ssize_t in every version
 int PyArg_ParseTuple(PyObject*, const char*, ...);

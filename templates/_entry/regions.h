@@ -51,7 +51,8 @@ int64_t read_plain_regions(std::vector<int64_t>& boxes, PyObject* regions, const
 int64_t read_regions(std::vector<int64_t>& boxes, Ref& regions, const View& view) {
   const int64_t count = read_plain_regions(boxes, regions, view);
   if (count >= 0) return count;
-  const Ref answer = ask(hooks, "plain_regions", "(ON)", static_cast<PyObject*>(regions), tuple_of(view, &Axis::extent).release());
+  const Ref answer =
+      ask(hooks, "plain_regions", "(ON)", static_cast<PyObject*>(regions), tuple_of(view, &Axis::extent).release());
   regions = shared(PyTuple_GetItem(answer, 0));
   return read_plain_regions(boxes, PyTuple_GetItem(answer, 1), view);
 }

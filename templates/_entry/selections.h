@@ -9,7 +9,9 @@ class Selection {
 
   void read(const Framework& framework, PyObject* where, Device device) {
     if (!is_exactly(where, where_type)) return kind = kMask, read_array(0, framework, where, device);
-    const auto is = [&](const char* name) { return PyUnicode_CompareWithASCIIString(PyTuple_GetItem(where, 0), name) == 0; };
+    const auto is = [&](const char* name) {
+      return PyUnicode_CompareWithASCIIString(PyTuple_GetItem(where, 0), name) == 0;
+    };
     kind = is("at") ? kAt : is("between") ? kBetween : is("triu") ? kUpper : kLower;
     PyObject* const first = PyTuple_GetItem(where, 1);
     axis_ = integer_named("the axis", PyTuple_GetItem(where, 3));
@@ -30,7 +32,8 @@ class Selection {
     if (kind == kAt && is_list_on_host_ && list_.extent > 0) {
       const long long extent = view.axes[axis_of(view)].extent, worst = least_ < -extent ? least_ : most_;
       if (worst < -extent || worst >= extent) {
-        refuse("the index %lld is outside axis %d, whose extent is %lld.", worst, view.rank - 1 - axis_of(view), extent);
+        refuse("the index %lld is outside axis %d, whose extent is %lld.", worst, view.rank - 1 - axis_of(view),
+               extent);
       }
     }
     for (int k = 0; k < 2; ++k) {
@@ -76,10 +79,10 @@ class Selection {
 
   void read_array(int k, const Framework& framework, PyObject* given, Device device) {
     Array& array = arrays_[k];
-    const Ref object = is_exactly(given, ndarray_type) || is_exactly(given, framework.exchanged_classes[0])
+    const Ref object = is_exactly(given, ndarray_type) || framework.is_tensor(given)
                            ? shared(given)
                            : ask(hooks, "as_operand", "(sO)", role(), given);
-    kept_[k] = ::read(array, framework, object), kept_[2 + k] = shared(object);
+    kept_[k] = ::read(array, framework, object, false), kept_[2 + k] = shared(object);
     const View& view = array.view;
     const Type& type = type_of(array.type);
     if (kind == kMask ? type.kind != 'b' : type.kind != 'i' && type.kind != 'u') {
@@ -146,8 +149,9 @@ class Selection {
     }
     if (fits) return;
     const Ref shape = tuple_of(own, &Axis::extent), wanted = tuple_of(view, &Axis::extent);
-    const char* const format = kind == kMask ? "%s has the shape %S, which does not broadcast to the array's, %S."
-                                             : "%s has the shape %S, which does not broadcast to the axes of %S before axis %d.";
+    const char* const format = kind == kMask
+                                   ? "%s has the shape %S, which does not broadcast to the array's, %S."
+                                   : "%s has the shape %S, which does not broadcast to the axes of %S before axis %d.";
     refuse(format, role(), static_cast<PyObject*>(shape), static_cast<PyObject*>(wanted), view.rank - later);
   }
 

@@ -34,7 +34,8 @@ inline bool nearest_float(const Type& type, double real, int64_t bytes, uint64_t
   const int dropped = 52 - type.fraction_bits;
   const uint64_t sign = bits >> 63, magnitude = bits << 1 >> 1, half = uint64_t{1} << (dropped - 1);
   const uint64_t rest = magnitude & (2 * half - 1), from_tie = rest > half ? rest - half : half - rest;
-  bits = (((magnitude + half) >> dropped) - (uint64_t(1023 - type.bias) << type.fraction_bits)) | sign << (8 * bytes - 1);
+  bits =
+      (((magnitude + half) >> dropped) - (uint64_t(1023 - type.bias) << type.fraction_bits)) | sign << (8 * bytes - 1);
   return from_tie > (dropped > 29 ? 1u << 29 : 0);  // some conversions round to a float first
 }
 
@@ -50,7 +51,8 @@ inline bool convert_plainly(PyObject* value, uintptr_t key, char* to) {
     const double real = number.is_integer ? double(number.integer) : number.real;
     if (!nearest_float(type, real, type.kind == 'c' ? type.size / 2 : type.size, bits[0])) return false;
   } else {
-    if (!number.is_integer && !(fabs(number.real) <= kExact && double(int64_t(number.real)) == number.real)) return false;
+    if (!number.is_integer && !(fabs(number.real) <= kExact && double(int64_t(number.real)) == number.real))
+      return false;
     const int64_t integer = number.is_integer ? number.integer : int64_t(number.real);
     if (integer < type.least || integer > type.most) return false;
     bits[0] = uint64_t(integer);
@@ -65,7 +67,8 @@ Ref pattern_of(PyObject* value, uintptr_t key) {
   uint64_t float_bits;
   memcpy(&float_bits, &real, 8);
   for (const Memo& memo : type_of(key).memos) {
-    const bool is_equal_float = is_float && memo.value && is_exactly(memo.value, &PyFloat_Type) && memo.float_bits == float_bits;
+    const bool is_equal_float =
+        is_float && memo.value && is_exactly(memo.value, &PyFloat_Type) && memo.float_bits == float_bits;
     if (memo.value == value || is_equal_float) return shared(memo.answer);
   }
   Ref answer = ask(hooks, "pattern_of", "(ON)", value, shared(type_of(key).dtype).release());
@@ -84,7 +87,8 @@ inline bool read_small_value(PyObject* value, uintptr_t key, char* to, Ref& answ
   PyObject* const data = PyTuple_GetItem(answer, 0);
   char* bytes;
   Py_ssize_t size;
-  if (!is_exactly(data, &PyBytes_Type) || !is_none(PyTuple_GetItem(answer, 1)) || !is_none(PyTuple_GetItem(answer, 2))) {
+  if (!is_exactly(data, &PyBytes_Type) || !is_none(PyTuple_GetItem(answer, 1)) ||
+      !is_none(PyTuple_GetItem(answer, 2))) {
     return false;
   }
   return PyBytes_AsStringAndSize(data, &bytes, &size), size <= 16 && (memcpy(to, bytes, size_t(size)), true);
@@ -122,7 +126,8 @@ Value read_value(PyObject* value, uintptr_t key, Ref answer) {
   const int64_t size = type_of(key).size;
   Value result;
   result.type = key, result.spans = {{0, size}}, result.on_host.resize(16);
-  if (is_sequence(value) ? read_plain_sequence(result, value, size) : convert_plainly(value, key, result.on_host.data())) {
+  if (is_sequence(value) ? read_plain_sequence(result, value, size)
+                         : convert_plainly(value, key, result.on_host.data())) {
     return result;
   }
   if (!answer) answer = pattern_of(value, key);

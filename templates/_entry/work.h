@@ -50,7 +50,8 @@ class Work {
     if (element) return run_plainly(first.view, value, element);
 
     static const char* const kMethods[] = {"many", "mask", "at", "between", "between", "between"};
-    const Kernel kernel = kernel_for(call_, device_, kMethods[selection_.kind], are_words_ ? "uint8" : "bytes3", value.on_device);
+    const Kernel kernel =
+        kernel_for(call_, device_, kMethods[selection_.kind], are_words_ ? "uint8" : "bytes3", value.on_device);
     const JobSource jobs = {int64_t(targets_.size()) * box_count_ * parts_, this, job_at};
     Record record = {};
     record.jobs = &jobs, record.bytes = bytes_;
@@ -66,7 +67,9 @@ class Work {
 
   bool has_regions() const { return !is_none(regions_); }
 
-  static bool has_gaps(const Value& value) { return value.spans.size() != 1 || value.spans[0].bytes != type_of(value.type).size; }
+  static bool has_gaps(const Value& value) {
+    return value.spans.size() != 1 || value.spans[0].bytes != type_of(value.type).size;
+  }
 
   // Each type's value is converted once. Only the latest few are searched, so that time grows in step with the list.
   size_t find_value(uintptr_t type, bool is_reversed) const {
@@ -87,7 +90,8 @@ class Work {
     if (view.rank == 0) refuse("the value has %lld lanes, but the array has no axis for them.", lanes);
     if (extent != lanes) refuse("the value has %lld lanes, but the array's last axis has %lld.", lanes, extent);
     const View own = {const_cast<char*>(value.on_device), lanes * view.row_bytes, 0, {}};
-    if (value.on_device && Bounds(own).meets(Bounds(view))) refuse("the value may overlap the array. Pass a copy of it.");
+    if (value.on_device && Bounds(own).meets(Bounds(view)))
+      refuse("the value may overlap the array. Pass a copy of it.");
   }
 
   // Whether the selection takes all lanes of an element or none.
@@ -98,7 +102,8 @@ class Work {
     if (selection_.kind > Selection::kMask && where.axis == 0) return false;
     for (int64_t i = 1; has_regions() && i <= box_count_; ++i) {
       Axis axis = view.axes[0];
-      if (narrow(axis, &boxes_[view.rank][size_t(3 * view.rank * i - 3)]) < 0 || axis.extent < view.axes[0].extent) return false;
+      if (narrow(axis, &boxes_[view.rank][size_t(3 * view.rank * i - 3)]) < 0 || axis.extent < view.axes[0].extent)
+        return false;
     }
     return true;
   }
@@ -108,7 +113,8 @@ class Work {
     View& view = target.view;
     const int64_t size = view.row_bytes, lanes = view.axes[0].extent;
     const bool is_reversed = view.axes[0].stride == -size && !values_[target.value].on_device;
-    if (!(view.axes[0].stride == size || is_reversed) || has_gaps(values_[target.value]) || !keeps_lanes_together(view)) {
+    if (!(view.axes[0].stride == size || is_reversed) || has_gaps(values_[target.value]) ||
+        !keeps_lanes_together(view)) {
       return false;
     }
     if (is_reversed) {
@@ -176,7 +182,8 @@ class Work {
   }
 
   void take_lane(View& view, Where* where, int64_t lane) const {
-    if (selection_.kind > Selection::kMask && where->axis == 0) return void((where->first = lane, where->end = lane + 1));
+    if (selection_.kind > Selection::kMask && where->axis == 0)
+      return void((where->first = lane, where->end = lane + 1));
     view.start += lane * view.axes[0].stride, view.axes[0] = {1, 0};
     for (int k = 0; where && k < 2; ++k) where->operands[k].origin += lane * where->operands[k].steps[0];
   }
@@ -189,8 +196,9 @@ class Work {
     if (is_none(call_.template_name)) {
       kernel = kernel_for(call_, device_, method, element, value.on_device);
     } else {
-      const Ref answer = ask(hooks, "named_kernel", "(OiissONy#(KNN))", call_.framework.object, device_.type, device_.number,
-              method, element, call_.template_name, shared(type_of(value.type).dtype).release(),
+      const Ref answer =
+          ask(hooks, "named_kernel", "(OiissONy#(KNN))", call_.framework.object, device_.type, device_.number, method,
+              element, call_.template_name, shared(type_of(value.type).dtype).release(),
               value.on_device ? nullptr : value.bytes(), Py_ssize_t(view.row_bytes), view.start,
               tuple_of(view, &Axis::extent).release(), tuple_of(view, &Axis::stride).release());
       kernel = reinterpret_cast<Kernel>(PyLong_AsVoidPtr(PyTuple_GetItem(answer, 0)));

@@ -13,7 +13,7 @@ import pytest
 import sympy
 from dace import Memlet, ScheduleType, StorageType
 from dace.libraries.standard.nodes.fill import FillLibraryNode
-from graphs import add_fill, code_of, ran, same_bytes
+from graphs import add_fill, calls_in, code_of, ran, same_bytes
 
 from fillgen import FillError
 from fillgen.dace import FillNode
@@ -135,6 +135,40 @@ def test_pure_serves_vectors_and_structs():
     sdfg(vectors=vectors, pairs=pairs, alpha=6)
     for part in (*vectors.transpose(2, 0, 1), pairs["a"], pairs["b"]):
         assert part.tolist() == [[5, 5, 5, 0], [6, 6, 6, 0], [5, 5, 5, 0]]
+
+
+def test_templates_serve_vectors_and_structs(device):
+    """One row of each array gets its template by name, and the other automatically."""
+    triple = dace.struct("triple", a=dace.int16, b=dace.float32, c=dace.int8)
+    storage, target = (
+        (dace.StorageType.Default, "cpu") if device == "cpu" else (dace.StorageType.GPU_Global, "cuda")
+    )
+    sdfg, state = dace.SDFG("compound"), None
+    for array, dtype in {"vectors": dace.vector(dace.float32, 4), "triples": triple}.items():
+        sdfg.add_array(array, [3, 9000], dtype)
+        sdfg.add_transient(own := f"own_{array}", [3, 9000], dtype, storage)
+        steps = [
+            (array, own),
+            (0, 5, f"{target}/general", None),
+            (1, 5, "auto", None),
+            (2, 0, "auto", f"{own}[0, 1]"),
+        ]
+        for step in (*steps, (own, array)):
+            state = sdfg.add_state_after(state) if state else sdfg.add_state()
+            if len(step) == 2:
+                state.add_nedge(
+                    state.add_read(step[0]), state.add_write(step[1]), sdfg.make_array_memlet(step[0])
+                )
+            else:
+                add_fill(state, f"{own}[{step[0]}, 1:9000]", *step[1:])
+    assert calls_in(sdfg) == 6
+    vectors, triples = (
+        numpy.zeros((3, 9000, 4), "f4"),
+        numpy.zeros((3, 9000), numpy.dtype(triple.as_ctypes())),
+    )
+    if ran(sdfg, device, vectors=vectors, triples=triples):
+        for part in (*vectors.transpose(2, 0, 1), *(triples[name] for name in "abc")):
+            assert (part[:, 1:] == 5).all() and not part[:, 0].any()
 
 
 def test_daces_own_node_takes_the_same_names(device):

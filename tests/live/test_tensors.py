@@ -66,7 +66,7 @@ def function(x, mask, lengths, value):
 
 compiled = torch.compile(function, backend="{backend}", fullgraph=True)
 for rows, value in ((3, 5), (3, 6), (5, 8)):
-    x, rest = torch.rand(rows, 4, device="{device}"), (torch.rand(3, device="{device}") < 0.5, torch.randint(2, 5, (rows,), device="{device}"), value)
+    x, rest = torch.randint(9, (rows, 4), device="{device}") * 1.0, (torch.rand(3, device="{device}") < 0.5, torch.randint(2, 5, (rows,), device="{device}"), value)
     y = x.clone()
     assert torch.equal(compiled(x, *rest), function(y, *rest)) and torch.equal(x, y)
 """
@@ -96,14 +96,15 @@ def test_lazy_copy_is_not_written_through(need_module):
     assert (fillgen.fill(original._lazy_clone(), 1).sum(), original.sum()) == (3, 0)
 
 
-def test_pytorch_without_the_exchange_table(need_module):
+def test_pytorch_with_and_without_its_native_functions(need_module):
     need_module("torch")
+    assert need_module("fillgen.runtime.adapters.torch_tensors")._FUNCTIONS
     script = """
 import torch, fillgen
 torch.Tensor.__dlpack_c_exchange_api__ = None
 tensor = torch.zeros(2, 3, dtype=torch.bfloat16)
 fillgen.fill(tensor.T, 1.5, where=torch.tensor([True, False]))
-assert tensor.tolist() == [[1.5] * 3, [0] * 3]
+assert tensor.tolist() == [[1.5] * 3, [0] * 3] and tensor._version == 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

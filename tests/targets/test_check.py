@@ -19,7 +19,7 @@ EVERY_BUILD = [
     for build in builds_of(target).values()
     if build.checks(template)
 ]
-PAST_32_BITS = [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu")]
+PAST_32_BITS = [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu"), ("cuda/general", "gpu")]
 
 
 @pytest.mark.parametrize(("template", "build"), EVERY_BUILD)
@@ -44,6 +44,19 @@ DENSE_ONLY = """
     {% extends "kernel.j2" %}
     {% block refusal %}{% if not layout.dense %}it serves dense arrays{% endif %}{% endblock %}
 """
+PITCHED_ONLY = """
+    {% extends "openmp.j2" %}
+    {% block refusal %}{% if symbols != ("rows", "cols", "ld") or regions %}it serves matrices{% endif %}{% endblock %}
+"""
+FEW_FEATURES = """
+    {# meta
+    serves = ["any_element", "mask", "triangles"] #}
+    {% extends "general.j2" %}
+    {% block refusal %}
+    {% set served = {"bytes21": none, "int64": "mask", "float16": "triu"} %}
+    {{ "" if served.get(element.name, "") == (where and where.kind) else "it serves few" }}
+    {% endblock %}
+"""
 FAULTS = {
     "tail one short": (
         "cuda/dense model cuda/parts/dense.h",
@@ -51,7 +64,7 @@ FAULTS = {
         "was not written",
     ),
     "write into a gap": (
-        "cpu/openmp gcc cpu/parts/cached_view.h",
+        "cpu/pitched gcc cpu/parts/cached_view.h",
         ("row_bytes = view.row_bytes;", "row_bytes = view.row_bytes + kElementBytes;"),
         "outside the view",
     ),
@@ -80,6 +93,26 @@ FAULTS = {
         ("count, 1) : 1;", "count, 1) : 0;"),
         "invalid launch configuration",
     ),
+    "pattern out of phase after a thread's share": (
+        "cpu/few gcc cpu/parts/general/walk.h",
+        ("(size < 64 ? 64 * size : size)", "64"),
+        "should be 0x.., but is 0x",
+    ),
+    "pattern out of phase in a row": (
+        "cuda/few model _shared/pieces/piece.h",
+        ("chunk_at(phase + i, 16)", "chunk_at(phase + i - head, 16)"),
+        "should be 0x.., but is 0x",
+    ),
+    "bound off by one": (
+        "cuda/few model _shared/jobs/triangle.h",
+        (" + is_stop;", " + 1;"),
+        "was not written",
+    ),
+    "unselected element rewritten": (
+        "cpu/few serial cpu/parts/general/masked_words.h",
+        ("    for (; bits; bits", "    *(volatile char*)at = *(volatile char*)at;\n    for (; bits; bits"),
+        "AddressSanitizer",
+    ),
     "misaligned vector store": (
         "cuda/dense model cuda/parts/dense.h",
         ("-offset_in(start, 16) % 16", "0"),
@@ -95,6 +128,8 @@ def test_broken_template_fails_with_a_case_that_reproduces(where, edit, symptom,
     assert edit[0] in broken.read_text()
     broken.write_text(broken.read_text().replace(*edit))
     write("cuda/dense.j2", DENSE_ONLY)
+    write("cpu/pitched.j2", PITCHED_ONLY)
+    write(f"{template.partition('/')[0]}/few.j2", FEW_FEATURES)
 
     result = cli("check", "--template-dir", tmp_path, "--template", template, "--build", build)
     assert result.exit_code == 1

@@ -133,7 +133,7 @@ def test_gpu(need_build, tmp_path):
 )
 def test_small_known_fill_has_at_most_40_lines(target, fields):
     if target == "sycl" and "regions" in fields:
-        pytest.skip("SYCL serves no regions")
+        pytest.skip("SYCL serves regions only in its general way")
     assert len(fillgen.render(Fill(**fields), target).splitlines()) <= 40
 
 

@@ -24,23 +24,33 @@ FORMS = [
     {"shape": "a,b", "regions": fillgen.halo(2, 1)},
     {"shape": (5, 5), "regions": fillgen.halo(2, 1)},
 ]
+FEATURES = [
+    {"dtype": "bytes300"},
+    {"dtype": "uint8x3", "where": "mask", "value": "pointer"},
+    {"dtype": "float16", "shape": "a,b", "where": "mask[s,1]"},
+    {"shape": "a,b", "where": "at(int32(ids))"},
+    {"shape": "a,b", "where": "at([1,2],axis=1)", "value": 0},
+    {"shape": "a,b", "where": "between(start,stops[...])", "many": True},
+    {"shape": (4, 4), "where": "tril(k)"},
+    {"shape": "a,b", "regions": fillgen.halo(2, "w"), "many": True},
+]
 
 
 def many_fills(templates, types=("uint8", "int16", "float32", "uint64", "complex64", "complex128")):
     sources = []
     for template in templates:
-        for turn, form in enumerate(FORMS):
-            for dtype in types[turn % 2 :: 2]:
-                try:
-                    sources.append(
-                        fillgen.render(Fill(dtype, name=f"f{len(sources)}", **form), template=template)
-                    )
-                except FillError as error:
-                    assert "cannot serve" in str(error)
+        typed = [
+            {"dtype": dtype, **form} for turn, form in enumerate(FORMS) for dtype in types[turn % 2 :: 2]
+        ]
+        for fields in FEATURES if template.endswith("general") else typed + FEATURES:
+            try:
+                sources.append(fillgen.render(Fill(name=f"f{len(sources)}", **fields), template=template))
+            except FillError as error:
+                assert "cannot serve" in str(error)
     return "".join(sources)
 
 
-CPU, CUDA = "cpu/loop cpu/memset cpu/openmp", "cuda/kernel cuda/memset"
+CPU, CUDA = "cpu/loop cpu/memset cpu/openmp cpu/general", "cuda/kernel cuda/memset cuda/general"
 READ = f"-fsyntax-only -isystem. {STRICT}"  # a host model stands in for the SDK's headers
 COMMANDS = {
     "cpu/gcc": (CPU, f"g++ -fopenmp {READ}"),
@@ -48,9 +58,12 @@ COMMANDS = {
     "cpu/aarch64": (CPU, f"aarch64-linux-gnu-g++ -std=c++11 {READ}"),
     "cuda/compiler": (CUDA, f"nvcc -arch=sm_90 -c -Xcompiler={STRICT.replace(' ', ',')}"),
     # nvcc's own front end has none of these warnings, so a host compiler reads the kernels too.
-    "cuda/model": ("cuda/kernel cuda/group", f"g++ -xc++ -Wno-unknown-pragmas {READ}"),
-    "hip/compiler": ("hip/kernel hip/memset", f"hipcc --offload-arch=gfx90a -Qunused-arguments {READ}"),
-    "sycl/dpcpp": ("sycl/kernel sycl/memset", f"icpx -fsycl {READ}"),
+    "cuda/model": ("cuda/kernel cuda/group cuda/general", f"g++ -xc++ -Wno-unknown-pragmas {READ}"),
+    "hip/compiler": (
+        "hip/kernel hip/memset hip/general",
+        f"hipcc --offload-arch=gfx90a -Qunused-arguments {READ}",
+    ),
+    "sycl/dpcpp": ("sycl/kernel sycl/memset sycl/general", f"icpx -fsycl {READ}"),
     "ascend/910B": ("ascend/tiled ascend/memset", f"g++ -xc++ -D__NPU_ARCH__=2201 {READ}"),
     "ipu/model": ("ipu/fill ipu/compute_set", f"g++ {READ}"),
 }

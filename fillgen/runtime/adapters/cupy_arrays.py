@@ -46,7 +46,7 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
 fill_many = fill
 
 
-def _describe(array: Any) -> Any:
+def _describe(array: Any, _is_written: int) -> Any:
     if not isinstance(array, cupy.ndarray):
         return foreign.describe(array, host_only=True)
     return array.data.ptr, array.shape, array.strides, 1, array.dtype, _KIND, array.data.device_id
@@ -59,6 +59,10 @@ def _gpu(_kind: int, number: int) -> Device:
     return Device("cuda", f"sm_{cupy.cuda.Device(number).compute_capability}")
 
 
+def _current_stream(number: int) -> int:
+    return int(cupy.cuda.get_current_stream(number).ptr)
+
+
 def _is_capturing(stream: Any) -> bool:
     try:
         return bool(stream.is_capturing())
@@ -68,4 +72,4 @@ def _is_capturing(stream: Any) -> bool:
         raise
 
 
-_entry = entry.Entry(hooks.Framework(_describe, _gpu, has_streams=True), _TARGET)
+_entry = entry.Entry(hooks.Framework(_describe, _gpu, _current_stream), _TARGET)

@@ -64,7 +64,7 @@ def _reaches(queue: Any, array: Any) -> bool:
     return bool(queue.sycl_context == array.sycl_context and queue.sycl_device == array.sycl_device)
 
 
-def _describe(array: Any) -> Any:
+def _describe(array: Any, _is_written: int) -> Any:
     if not isinstance(array, dpnp.ndarray):
         return foreign.describe(array, host_only=True)
     usm = array.get_array()
@@ -83,4 +83,5 @@ def _device(_kind: int, _number: int) -> Device:
     return _SYCL
 
 
-_entry = entry.Entry(hooks.Framework(_describe, _device, has_streams=True), "sycl")
+# Each fill is given its queue, so the current one is never asked for.
+_entry = entry.Entry(hooks.Framework(_describe, _device, current_stream=int), "sycl")

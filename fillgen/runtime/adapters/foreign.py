@@ -11,7 +11,7 @@ _DLPACK_HOSTS = (hooks.HOST, 3, 11)  # the last two are memory that CUDA or ROCm
 _LEGACY_STREAM = 1  # DLPack's name for CUDA's default stream
 
 
-def describe(array: Any, host_only: bool = False) -> Any:
+def describe(array: Any, _is_written: int = 0, host_only: bool = False) -> Any:
     """A framework takes only host arrays from elsewhere, since it could not order their work with its own."""
     name = type(array).__name__
     if isinstance(array, numpy.ndarray):

@@ -1,7 +1,6 @@
 """`fillgen.fill` on PyTorch tensors."""
 
 import functools
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from torch.autograd import forward_ad
 
 from fillgen.errors import FillError
 from fillgen.runtime import entry, hooks
-from fillgen.runtime.adapters import foreign, holding, operands
+from fillgen.runtime.adapters import foreign, holding, operands, torch_functions
 from fillgen.runtime.kernels import Device
 from fillgen.runtime.patterns import DeviceValue
 from fillgen.spec import values
@@ -24,129 +23,95 @@ _PLAIN = (Tensor, torch.nn.Parameter)
 _NUMBERS = {int, float}
 _GPU = hooks.ROCM if torch.version.hip else hooks.CUDA
 _is_dynamo_compiling = torch.compiler.is_dynamo_compiling
-_count_write = torch._C._increment_version
 _is_tracing, _dispatch_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
-_requires_grad = operator.attrgetter("requires_grad")
-_TRACED = "cannot fill a tensor while PyTorch traces: the trace would miss the fill. Use fill_."
+_HAS_GRADIENTS = (
+    "cannot fill a tensor that requires gradients. Fill it under torch.no_grad(), if you mean to."
+)
 
 
 def why_not(kind: type) -> str:
     return "" if kind in _PLAIN else "only plain tensors are sure to own their memory"
 
 
-def fill(tensor: Any, value: Any, where: Any, regions: Any, template: str | None, stream: Any) -> Any:
+def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None, stream: Any) -> Any:
     if _is_dynamo_compiling():
         from fillgen.runtime.adapters import torch_operator
 
-        return torch_operator.fill(tensor, value, where, regions, template, stream)
+        return torch_operator.fill(array, value, where, regions, template, stream)
     if _is_tracing() or _dispatch_modes():
-        raise FillError(_TRACED)
-    if tensor.requires_grad or tensor.is_neg() or tensor.is_inference() or forward_ad._current_level >= 0:
-        _check(tensor)
-    if tensor.is_cpu and type(value) in _NUMBERS:
-        _entry.launch(tensor, value, where, regions, template, stream)
-    else:
-        _launch_beside(tensor, tensor, (tensor,), value, where, regions, template, stream)
-    _count_write((tensor,))
-    return tensor
-
-
-def fill_many(
-    arrays: tuple[Any, ...], value: Any, where: Any, regions: Any, template: str | None, stream: Any
-) -> None:
-    if _is_tracing() or _dispatch_modes():
-        raise FillError(_TRACED)
-    try:
-        tensors, is_any_negated = arrays, any(map(Tensor.is_neg, arrays))
-    except TypeError:  # some are no tensors
-        tensors, is_any_negated = tuple(each for each in arrays if isinstance(each, Tensor)), True
-    # Each test takes about as long as the rest of the work for a tensor, so none is made in vain.
-    if (
-        is_any_negated
-        or forward_ad._current_level >= 0
-        or (torch.is_grad_enabled() and any(map(_requires_grad, tensors)))
-        or (not torch.is_inference_mode_enabled() and any(map(Tensor.is_inference, tensors)))
-    ):
-        for position, each in enumerate(arrays):
-            try:
-                if isinstance(each, Tensor):
-                    _check(each)
-            except FillError as error:
-                raise FillError(f"array {position} of the list: {error}") from None
-    _launch_beside(tensors[0], arrays, arrays, value, where, regions, template, stream)
-    _count_write(tensors)
-
-
-def _check(tensor: Any) -> None:
-    if (tensor.requires_grad and torch.is_grad_enabled()) or _has_tangent(tensor):
         raise FillError(
-            "cannot fill a tensor that requires gradients. Fill it under torch.no_grad(), if you mean to."
+            "cannot fill a tensor while PyTorch traces: the trace would miss the fill. Use fill_."
         )
-    if tensor.is_inference() and not torch.is_inference_mode_enabled():
-        raise FillError("cannot fill an inference tensor outside inference mode.")
-    if tensor.is_neg():
-        _examine(tensor)
+    source, handle = value, stream
+    if type(value) not in _NUMBERS or stream is not None or forward_ad._current_level >= 0:
+        value, source, handle = _prepared(array, value, stream)
+    handle = _entry.launch(array, source, where, regions, template, handle)
+    if not _FUNCTIONS:
+        torch._C._increment_version(_tensors_of(array))
+    if handle or stream is not None or holding.held:
+        used = [
+            each for each in operands.arrays_among(Tensor, _tensors_of(array), value, where) if each.is_cuda
+        ]
+        if used:
+            _keep_alive(used, stream or _current_stream(used[0].get_device(), handle))
+    return array
 
 
-def _examine(tensor: Any) -> None:
-    """Refuses a tensor whose memory does not simply hold its elements."""
-    if tensor.is_conj() or tensor.is_neg():
-        raise FillError("cannot use a lazily conjugated or negated view. Use the tensor behind it.")
-    try:
-        is_null = tensor.data_ptr() == tensor.storage_offset() * tensor.element_size()
-    except RuntimeError:
-        raise FillError(
-            "cannot use a tensor without strided memory of its own, such as a sparse one."
-        ) from None
-    if is_null and tensor.numel():
-        raise FillError("cannot use a tensor without memory, such as a meta, functional or freed one.")
+fill_many = fill
 
 
-def _describe(array: Any) -> Any:
+def _tensors_of(array: Any) -> list[Any]:
+    return [each for each in array if isinstance(each, Tensor)] if type(array) is tuple else [array]
+
+
+def _prepared(array: Any, value: Any, stream: Any) -> tuple[Any, Any, Any]:
+    """The value, what the entry point takes for it, and the stream's handle."""
+    arrays = array if type(array) is tuple else (array,)
+    first, handle = next(each for each in arrays if isinstance(each, Tensor)), stream
+    for position, each in enumerate(arrays if forward_ad._current_level >= 0 else ()):
+        if isinstance(each, Tensor) and _has_tangent(each):
+            raise FillError(f"array {position} of the list: " * (array is arrays) + _HAS_GRADIENTS)
+    if stream is not None and first.is_cuda:
+        if not isinstance(stream, torch.cuda.Stream) or stream.device != first.device:
+            raise FillError(f"stream must be a torch.cuda.Stream on the tensor's device, {first.device}.")
+        handle = stream.cuda_stream
+    if not isinstance(value, Tensor):
+        return value, value, handle
+    value = _converted(value, first, stream)
+    source = (
+        _host_value(value)
+        if value.is_cpu
+        else DeviceValue(value.data_ptr(), operands.lanes_of(value, arrays))
+    )
+    return value, source, handle
+
+
+def _describe(array: Any, is_written: int) -> Any:
+    """The entry point asks here about each tensor that may have to be refused."""
     if not isinstance(array, Tensor):
         return foreign.describe(array, host_only=True)
     if reason := why_not(type(array)):
         raise FillError(f"cannot use a {type(array).__name__}: {reason}.")
-    _examine(array)
-    if array.is_nested or array.is_quantized or not (array.is_cpu or array.is_cuda):
+    if is_written and array.requires_grad and torch.is_grad_enabled():
+        raise FillError(_HAS_GRADIENTS)
+    if is_written and array.is_inference() and not torch.is_inference_mode_enabled():
+        raise FillError("cannot fill an inference tensor outside inference mode.")
+    if array.is_conj() or array.is_neg():
+        raise FillError("cannot use a lazily conjugated or negated view. Use the tensor behind it.")
+    try:
+        address, size = array.data_ptr(), array.element_size()
+    except RuntimeError:
         raise FillError(
-            "cannot use a nested or quantized tensor, or one on another device than a CPU or a GPU."
-        )
+            "cannot use a tensor without strided memory of its own, such as a sparse one."
+        ) from None
+    if array.is_nested or array.is_quantized:
+        raise FillError("cannot use a nested or a quantized tensor.")
+    if address == array.storage_offset() * size and array.numel():  # the storage's own address is null
+        raise FillError("cannot use a tensor without memory, such as a meta, functional or freed one.")
+    if not (array.is_cpu or array.is_cuda):
+        raise FillError(f"cannot use a tensor on {array.device}.")
     device = (_GPU, array.get_device()) if array.is_cuda else (hooks.HOST, 0)
-    return array.data_ptr(), array.shape, array.stride(), array.element_size(), array.dtype, *device
-
-
-def _launch_beside(
-    first: Any,
-    given: Any,
-    arrays: Sequence[Any],
-    value: Any,
-    where: Any,
-    regions: Any,
-    template: Any,
-    stream: Any,
-) -> None:
-    """On the device of the tensor `first`."""
-    number = first.get_device() if first.is_cuda else -1
-    handle = stream
-    if number >= 0 and stream is None:
-        handle = torch._C._cuda_getCurrentRawStream(number)
-    elif number >= 0:
-        if not isinstance(stream, torch.cuda.Stream) or stream.device_index != number:
-            raise FillError(f"stream must be a torch.cuda.Stream on the tensor's device, {first.device}.")
-        handle = stream.cuda_stream
-    source = value
-    if isinstance(value, Tensor):
-        value = _converted(value, first, stream)
-        source = (
-            _host_value(value)
-            if value.is_cpu
-            else DeviceValue(value.data_ptr(), operands.lanes_of(value, arrays))
-        )
-    _entry.launch(given, source, where, regions, template, handle)
-    if number >= 0 and (handle or stream is not None or holding.held):
-        used = [each for each in operands.arrays_among(Tensor, arrays, value, where) if each.is_cuda]
-        _keep_alive(used, stream or _current_stream(number, handle))
+    return address, array.shape, array.stride(), size, array.dtype, *device
 
 
 def _converted(value: Any, tensor: Any, stream: Any) -> Any:
@@ -222,8 +187,14 @@ def _has_tangent(tensor: Any) -> bool:
     return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
 
 
-_EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+def _no_stream(_number: int) -> int:
+    raise FillError("cannot fill a tensor on another device than a CPU or a GPU.")
+
+
+_FUNCTIONS = torch_functions.find(_PLAIN)
 _entry = entry.Entry(
-    hooks.Framework(_describe, _device, True, _EXCHANGE, _PLAIN, _examine),
+    hooks.Framework(
+        _describe, _device, getattr(torch._C, "_cuda_getCurrentRawStream", _no_stream), _FUNCTIONS
+    ),
     "hip" if torch.version.hip else "cpu",
 )

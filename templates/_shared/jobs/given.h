@@ -8,6 +8,5 @@
 
 constexpr int kSteps = 4;
 constexpr bool kByPointer = false, kMasksAlongRows = true;
-constexpr unsigned kBlock = 256, kSegmentLog2 = 12, kStoresPerThread = 8, kMostRepeats = 4, kMostBlocks = 1;
-constexpr unsigned kMostTableBytes = 4000, kPrefetchedLanes = 1;
-constexpr int64_t kLongRun = 64, kEndsApartBytes = 1, kBusyThreads = 1;
+constexpr unsigned kBlock = 256, kEndLanesLog2 = 2, kMostTableBytes = 4000;
+constexpr int kChunksAhead = 4, kCrowdedLanes = 1;

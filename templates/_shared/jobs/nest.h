@@ -22,8 +22,19 @@ struct Run {
 };
 
 inline void nest_view(Nest& nest, View view) {
-  if (view.rank > 0) {
-    for (int i = view.rank; i < kMaxRank; ++i) view.axes[i] = {1, 0};
+  // Most views are adjacent elements along all axes but one, and a full merge would take longer than all else.
+  int left = 0;
+  for (int i = 0; i < kMaxRank && i < view.rank; ++i) {
+    const Axis axis = view.axes[i];
+    if (axis.stride == view.row_bytes) {
+      view.row_bytes *= axis.extent;
+    } else if (axis.extent > 1) {
+      view.axes[left++] = axis;
+    }
+  }
+  view.rank = left;
+  if (left > 1 || (left == 1 && view.axes[0].stride <= view.row_bytes)) {
+    for (int i = left; i < kMaxRank; ++i) view.axes[i] = {1, 0};
     merge(view);
   }
   nest.origin[0] = reinterpret_cast<intptr_t>(view.start), nest.row_bytes = view.row_bytes, nest.rank = view.rank;

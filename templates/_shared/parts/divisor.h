@@ -10,7 +10,7 @@ struct Divisor {
 };
 
 inline Divisor divisor(int64_t value) {
-  uint32_t shift = 0;
-  while (int64_t{1} << shift < value) ++shift;
+  if (value == 1) return {1, 1, 0};
+  const uint32_t shift = uint32_t(64 - __builtin_clzll(uint64_t(value - 1)));
   return {uint32_t(value), uint32_t((((int64_t{1} << shift) - value) << 32) / value + 1), shift};
 }

@@ -8,12 +8,18 @@
 struct Piece {
   int64_t origin[kSteps], row_bytes;
   Value value;
-  uint32_t items;
+  uint32_t items, item_blocks;  // any further blocks store the ragged ends of all rows
   Divisor segments;
   uint8_t rank, segment_log2, lanes_log2, repeats;
   uint8_t unit;  // the widest store that the ends of all runs allow
-  bool stores_ends, stores_sectors;
+  bool prefetches, has_ends_apart;
   Rule rule;
+};
+
+// The threads that fill one run together, and which parts of it they store.
+struct Group {
+  unsigned lanes, thread;
+  bool stores_sectors, stores_ends;
 };
 
 struct Level {
@@ -32,19 +38,25 @@ struct Entry {
 
 // A run is whole sectors of 32 bytes, which get 16-byte stores, between two ragged ends.
 __device__ inline void store_run(const Piece& piece, const int64_t* place, Run run, const Pattern& pattern,
-                                 unsigned thread) {
+                                 Group group) {
   char* const at = reinterpret_cast<char*>(place[0] + run.from);
-  const unsigned lanes = 1u << piece.lanes_log2, lane = thread & (lanes - 1), unit = piece.unit;
+  const unsigned lanes = group.lanes, lane = group.thread & (lanes - 1), unit = piece.unit;
   const uint32_t bytes = uint32_t(run.to - run.from), phase = pattern.phase_at(run.from);
   const uint32_t to_sector = uint32_t(-(place[0] + run.from)) % 32, head = bytes < to_sector ? bytes : to_sector;
   const uint32_t body = (bytes - head) / 32 * 32;
-  if (piece.stores_sectors) {
+#ifdef __CUDA_ARCH__
+  // Memory must read a partly written sector before it can write it back. It does so faster if asked first.
+  if (piece.prefetches && group.stores_ends && (lane == 0 ? head : lane == 1 && bytes > head + body)) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(lane == 0 ? at : at + head + body));
+  }
+#endif
+  if (group.stores_sectors) {
 #pragma unroll 1
     for (uint32_t i = head + lane * 16; i < head + body; i += lanes * 16) {
       store_unit(at + i, 16, pattern.chunk_at(phase + i, 16));
     }
   }
-  if (piece.stores_ends) {
+  if (group.stores_ends) {
 #pragma unroll 1
     for (uint32_t i = lane * unit; i < bytes - body; i += lanes * unit) {
       const uint32_t offset = i < head ? i : i + body;

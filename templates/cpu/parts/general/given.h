@@ -5,7 +5,7 @@
 #include "../shares.h"
 #include "../streaming_policy.h"
 
-constexpr int64_t kVectorBytes = 64, kLeastRoundBytes = 1, kStringCopyStep = 1;
+constexpr int64_t kVectorBytes = 64, kIsWord = true, kLeastRoundBytes = 1, kStringCopyStep = 1;
 
 struct PatternSpace {
   Pattern pattern;

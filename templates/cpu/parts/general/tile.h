@@ -16,7 +16,6 @@ inline int64_t offset_in(const char* at, uintptr_t block) { return int64_t(reint
 struct Tile {
   alignas(64) char bytes[4096 + 2 * kTileStep + kStringCopyStep];
   int64_t span;  // a number of whole elements, and at least kTileStep
-  bool is_set;   // whether any byte is not 0
 };
 
 typedef const Tile* Pattern;
@@ -33,7 +32,6 @@ struct PatternSpace {
     for (int64_t done = size; done < length; done *= 2) {
       memcpy(tile.bytes + done, tile.bytes, size_t(length - done < done ? length - done : done));
     }
-    tile.is_set = tile.bytes[0] != 0 || memcmp(tile.bytes, tile.bytes + 1, size_t(size - 1)) != 0;
   }
 };
 

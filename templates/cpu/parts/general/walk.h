@@ -54,18 +54,21 @@ void walk(const Plan& plan, const Writer writer, Run share) {
 // Without a selection, each thread takes one adjacent part. With one, the work may lie anywhere, so the job is cut
 // into several rounds of parts, and in each round every thread moves on by one.
 void fill_part(const Plan& plan, int thread, int team, __attribute__((unused)) int64_t all_bytes) {
-  const int64_t size = plan.job.element_bytes, row_bytes = plan.nest.row_bytes, bytes = row_count(plan.nest) * row_bytes;
+  const int64_t size = plan.job.element_bytes, row_bytes = plan.nest.row_bytes,
+                bytes = row_count(plan.nest) * row_bytes;
   const int64_t worth = kSteps == 1 || team == 1 ? 1 : bytes / team / kLeastRoundBytes + 1;
   const int64_t rounds = worth < 2 * team ? worth : 2 * team, parts = rounds * team;
   const auto start_of = [=](int64_t part) {
     const int64_t at = bytes / parts * part;
-    return part == parts ? bytes : part == 0 ? 0 : at - at % row_bytes % (64 * size);
+    return part == parts ? bytes : part == 0 ? 0 : at - at % row_bytes % (size < 64 ? 64 * size : size);
   };
   const PatternSpace space(plan.job.value, size, row_bytes);
   Writer writer = {space.pattern, false};
 #ifdef __x86_64__
   if (all_bytes >= kSmallBytes && row_bytes >= kMinStreamedRun) {
-    writer.streams = streaming_pays(X_STREAM all_bytes, bytes / parts, team, writer.pattern);
+    // AMD's patience with cached stores is owed to its string stores, which a tile cannot use.
+    const int64_t weight = !kIsWord && __builtin_cpu_is("amd") ? 3 : 1;
+    writer.streams = streaming_pays(weight * all_bytes, bytes / parts, team, writer.pattern);
     // A page that was never touched arrives in the cache anyway.
     if (writer.streams && kSteps == 1 && plan.nest.rank == 0 && bytes >= kSmallBytes) {
       const int64_t middle = (start_of(thread) + start_of(thread + 1)) / 2 / size * size;
