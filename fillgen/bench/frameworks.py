@@ -3,6 +3,8 @@
 import ctypes
 import functools
 import importlib.util
+import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +14,9 @@ import numpy
 from fillgen.bench.cases import Case
 from fillgen.bench.harness import Work
 from fillgen.spec.elements import numpy_type
+
+# Each case takes seconds to compile, which gains nothing where the call or the memory is the limit.
+_COMPILED_FROM_BYTES = 2**22
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,29 @@ def peers_for(case: Case, buffer: Buffer) -> dict[str, Work]:
                 fill(value)
 
     views = {} if case.read_after or case.template else views_of(case, buffer)
-    return {name: functools.partial(work, name, own_fill(view)) for name, view in views.items()}
+    peers = {name: functools.partial(work, name, own_fill(view)) for name, view in views.items()}
+    if "PyTorch" in views and not case.dense and case.view_bytes >= _COMPILED_FROM_BYTES:
+        compiled = functools.partial(work, "PyTorch", _compiled_fill(views["PyTorch"]))
+        if succeeds("torch.compile", lambda: compiled(1)):
+            peers["torch.compile"] = compiled
+    return dict(peers)
+
+
+def succeeds(name: str, peer: Callable[[], object]) -> bool:
+    """A compiler may fail on a case in any way. The others are then timed without it."""
+    try:
+        peer()
+    except Exception as error:
+        warnings.warn(f"{name} cannot do a case: {str(error)[:200]}", stacklevel=1)
+        return False
+    return True
+
+
+def _compiled_fill(view: Any) -> Any:
+    import torch
+
+    torch.compiler.reset()
+    return functools.partial(torch.compile(lambda tensor, value: tensor.fill_(value), dynamic=False), view)
 
 
 def _numpy(case: Case, buffer: Buffer) -> Any:

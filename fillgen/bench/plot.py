@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from fillgen.bench.runner import OURS
+from fillgen.bench.racing import OURS
 from fillgen.errors import FillError
 
 try:

@@ -10,6 +10,7 @@ from fillgen.bench.cases import GUARD, Case
 from fillgen.bench.harness import Call, Harness, Work
 from fillgen.bench.racing import OURS, Result, race
 from fillgen.errors import FillError
+from fillgen.spec.layout import merged_layout
 from fillgen.spec.reference import blank_for
 
 
@@ -109,6 +110,8 @@ class Bench:
         }
 
     def _call(self, case: Case, offset: int, size: int, pattern: bytes) -> Call:
+        layout, element_bytes = merged_layout(case.placement.shape, case.placement.strides), case.element.size
+        rows, pitch = (layout.axes[0].extent.factor, layout.axes[0].stride.factor) if layout.axes else (1, 0)
         return Call(
             self._actual + offset,
             case.sizes,
@@ -117,6 +120,10 @@ class Bench:
             element_bytes=len(pattern),
             rank=len(case.array_shape),
             dense=case.dense,
+            rows=rows if len(layout.axes) <= 1 else 0,
+            row_bytes=layout.row.factor * element_bytes,
+            pitch=pitch * element_bytes,
+            first_row=(layout.offset.known or 0) * element_bytes,
             uniform=len(set(pattern)) == 1,
             read_after=case.read_after,
             fresh_pages=case.fresh_pages,

@@ -6,6 +6,7 @@ from dataclasses import replace
 import torch
 
 import fillgen
+from fillgen.bench import frameworks
 from fillgen.bench.harness import Work
 from fillgen.bench.racing import OURS, Result, race
 from fillgen.bench.workload_peers import Scene, Way
@@ -20,10 +21,14 @@ def measure(workload: Workload, memory: str) -> Result:
     ways = scene.peers() | {OURS: scene.ours()}
     expected: list[torch.Tensor] = []
     wrong = []
-    for name, way in ways.items():
+    for name, way in list(ways.items()):
         for buffer in scene.buffers:
             buffer.fill_(_BLANK)
-        way()
+        if name in (OURS, "PyTorch"):
+            way()
+        elif not frameworks.succeeds(name, way):
+            del ways[name]
+            continue
         expected = expected or [buffer.clone() for buffer in scene.buffers]
         wrong += [name] * (not all(map(torch.equal, scene.buffers, expected)))
     selected = max(sum(int(each.ne(_BLANK).sum()) * each.element_size() for each in expected), 1)

@@ -43,7 +43,10 @@ class Scene:
 
     def ours(self) -> Way:
         """On the host it gets NumPy's views of the same memory."""
-        own = (lambda each: each.numpy()) if self.device == "cpu" else (lambda each: each)
+
+        def own(tensor: Any) -> Any:
+            return tensor.numpy() if self.device == "cpu" else tensor
+
         select, value, fill = self.workload.select, self.value, fillgen.fill
         where: Any = (
             own(self.mask) if select.endswith("mask") else fillgen.triu(1) if select == "triangle" else None

@@ -1,4 +1,4 @@
-"""Whole calls of `fillgen.fill` with selections, colours and lists of arrays, as `_cases.toml` describes them."""
+"""Whole calls of `fillgen.fill` with selections, colours and lists of arrays, from `_cases.toml`."""
 
 from dataclasses import dataclass
 from typing import Literal

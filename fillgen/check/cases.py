@@ -144,7 +144,7 @@ def _with_strides(spec: Fill, extents: _Sizes, draw: random.Random) -> _Sizes:
 
 
 def _large_cases(specs: Sequence[Fill]) -> Iterator[Case]:
-    """Past 2**32 elements, for the first spec of bytes that has each set of names, and each kind of selection."""
+    """Past 2**32 bytes, for the first spec that has each set of names and each kind of selection."""
     wanted: list[tuple[str, _Sizes]] = [
         ("", {"n": _LARGE}),
         ("", {"n": _LARGE + 16}),

@@ -169,4 +169,5 @@ def _describe(case: Case, spec: Fill) -> str:
     shape = tuple(case.sizes[size] if isinstance(size, str) else size for size in spec.shape)
     names = [*spec.selection.symbols, *(name for _, name in spec.selection_parameters)]
     given = (f", {name} {quoted(numpy.asarray(place.arguments[name]).tolist())}" for name in names)
-    return f"shape {shape}, strides {place.strides}, {bits}, data at {place.offset % 256} modulo 256{''.join(given)}"
+    start = f"data at {place.offset % 256} modulo 256"
+    return f"shape {shape}, strides {place.strides}, {bits}, {start}{''.join(given)}"

@@ -76,7 +76,7 @@ def _maker(build: LiveBuild) -> str:
 
 
 def _sound_library(key: str, maker: str) -> Path | None:
-    """This writes nothing, so a warm cache may be read-only. A name ends with the digest of its file's content."""
+    """This writes nothing, so a warm cache may be read-only."""
     root = folder()
     if not root.is_dir() or root.stat().st_uid not in (0, os.getuid()) or root.stat().st_mode & 0o022:
         return None
@@ -84,6 +84,7 @@ def _sound_library(key: str, maker: str) -> Path | None:
 
 
 def _is_sound(path: Path) -> bool:
+    """A library's name ends with the digest of its content, so a damaged one is not taken."""
     return path.name.endswith(f".{_content(path)}.so")
 
 

@@ -15,7 +15,7 @@ from fillgen.runtime.forks import no_fork
 Array = TypeVar("Array")
 
 # By the package that an array's type comes from, so that no framework is imported unasked.
-_ADAPTERS = {"torch": "torch_tensors", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
+_ADAPTERS = {"torch": "torch_calls", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
 _LISTS = list, tuple
 _PLAIN_ADAPTER = "plain_arrays"
 _adapters: dict[type, ModuleType] = {}
@@ -42,10 +42,11 @@ def fill(
     template: a template's name, in place of the automatic choice.
     stream:   a stream or queue of the array's framework, in place of the current one.
     """
-    # Python takes as long to pass keyword-only defaults as a small fill does, so the options are not declared so.
+    # The options are not keyword-only, since Python takes longer to pass those than a small fill takes.
     if type(array) is _ndarray:
         return _fill_ndarray(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
-    return _fillers.get(type(array), _fill_another_type)(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
+    filler: Any = _fillers.get(type(array), _fill_another_type)
+    return filler(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
 
 
 def _fill_another_type(array: Any, *arguments: Any) -> Any:

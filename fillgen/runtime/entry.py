@@ -20,8 +20,8 @@ MAX_ARRAYS = 2**20
 class Entry:
     """`launch` takes the arguments of `fillgen.fill` by position, with a stream's handle as an integer.
 
-    Its first call loads the compiled function, which then takes its place. If there is no compiler for the CPU,
-    that of `target` builds it.
+    Its first call loads the compiled function, which then takes its place. If there is no compiler
+    for the CPU, that of `target` builds it.
     """
 
     def __init__(self, framework: hooks.Framework, target: str = "cpu") -> None:

@@ -85,7 +85,8 @@ def merged(address: int, shape: bytes, strides: bytes | None, stride_unit: int, 
     view = kernels.merged_view((address, extents, [step * stride_unit for step in steps]), max(size, 1))
     if len(view[1]) > MAX_RANK:
         raise FillError(
-            f"the view has {len(extents)} dimensions that do not merge into {MAX_RANK} or fewer. Fill it in parts."
+            f"the view has {len(extents)} dimensions that do not merge into {MAX_RANK} or fewer. "
+            "Fill it in parts."
         )
     return view
 
@@ -114,7 +115,8 @@ def as_operand(role: str, given: Any) -> Any:
         raise FillError(f"{role} is a masked array. Say what its masked elements mean, with its .filled().")
     if isinstance(given, numbers.Number | numpy.generic | list | tuple | range):
         try:
-            return numpy.asarray(given, None if numpy.size(given) else bool if "mask" in role else int)
+            made = numpy.asarray(given)
+            return made if made.size else made.astype(bool if "mask" in role else int)
         except (ValueError, TypeError, RuntimeError):
             pass
     elif hasattr(given, "__dlpack__") or isinstance(given, array.array | memoryview):

@@ -98,7 +98,7 @@ def live_build(target: Target, architecture: str) -> LiveBuild:
 
 
 def recipe(request: str, render: Callable[[], str]) -> tuple[str, Callable[[], str]]:
-    """What identifies a source, and how to get it. That of built-in templates is known without rendering it."""
+    """What identifies a source, and how to get it. Built-in templates need no render for the first."""
     if catalog().roots == [BUILT_IN]:
         return f"{cache.own_fingerprint()} {request}", render
     source = render()

@@ -58,7 +58,8 @@ def encode(value: Any, dtype: Type) -> bytes:
 
 
 def _fields(dtype: Type) -> list[tuple[str, Type, int]]:
-    return [(name, *(dtype.fields or {})[name][:2]) for name in dtype.names or ()]  # type: ignore[misc]
+    fields: Any = dtype.fields
+    return [(name, fields[name][0], fields[name][1]) for name in dtype.names or ()]
 
 
 def _used_bytes(dtype: Type) -> Any:
@@ -76,7 +77,9 @@ def _encode_subarray(value: Any, base: Type, shape: tuple[int, ...]) -> bytes:
         return encode(value, base)
     depth, inner = 0, value
     while (
-        isinstance(inner, list) or getattr(inner, "ndim", 0) or (isinstance(inner, tuple) and not base.names)
+        isinstance(inner, list)
+        or getattr(inner, "ndim", 0) > 0
+        or (isinstance(inner, tuple) and not base.names)
     ):
         depth, inner = depth + 1, inner[0] if len(inner) and depth < 64 else None
     rows = value if depth >= len(shape) else [value]

@@ -37,7 +37,7 @@ POINTER = _Marker.POINTER
 """As a fill's value: read it from the target's memory when the fill executes."""
 
 JOBS = _Marker.JOBS
-"""As `many`: `fillgen.fill` describes each array, value and selection at run time, so one library serves all."""
+"""As `many`: `fillgen.fill` describes each array, value and selection at run time."""
 
 
 @dataclass(frozen=True, init=False)

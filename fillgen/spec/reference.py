@@ -1,5 +1,6 @@
 """What a fill must leave in a buffer, according to NumPy."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -68,4 +69,4 @@ class Placement:
 
 def blank_for(pattern: bytes) -> int:
     """A byte that cannot be mistaken for part of the pattern."""
-    return next(byte for byte in (*range(0xA5, 0x100), *range(0xA5)) if byte not in pattern)
+    return next(byte for byte in itertools.chain(range(0xA5, 0x100), range(0xA5)) if byte not in pattern)

@@ -31,10 +31,10 @@ def between(start: Any = None, stop: Any = None, axis: int = -1) -> Where:
 
 
 def triu(k: Any = 0) -> Where:
-    """Selects the k-th diagonal of the last two axes and all above it: the elements that `numpy.triu` keeps."""
+    """Selects the k-th diagonal of the last two axes and all above it, which `numpy.triu` keeps."""
     return Where("triu", k)
 
 
 def tril(k: Any = 0) -> Where:
-    """Selects the k-th diagonal of the last two axes and all below it: the elements that `numpy.tril` keeps."""
+    """Selects the k-th diagonal of the last two axes and all below it, which `numpy.tril` keeps."""
     return Where("tril", k)

@@ -1,4 +1,4 @@
-"""Reads a spec's `where`, from text such as `at(ids, axis=1)` or from what `fillgen.at` and its kin return."""
+"""Reads a spec's `where`, from text such as `at(ids, axis=1)` or from `fillgen.at` and its kin."""
 
 import ast
 import warnings

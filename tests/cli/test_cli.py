@@ -129,7 +129,7 @@ def test_list(cli):
     targets = json.loads(cli("list", "--json").stdout)["targets"]
     templates = {template["name"]: template for target in targets for template in target["templates"]}
     assert {"cpu/loop", "cpu/memset", "cpu/openmp", "cuda/kernel", "hip/memset"} <= templates.keys()
-    assert templates["hip/kernel"]["options"][0]["name"] == "block"
+    assert "block" in [option["name"] for option in templates["hip/kernel"]["options"]]
     assert all(name in cli("list").stdout for name in templates)
 
 

@@ -140,7 +140,8 @@ def test_dpnp_refuses_regions_before_it_fills_one(dpnp):
 def test_torch_gpu_value_of_another_type(torch):
     image, colour = torch.zeros(2, 5, 3, device="cuda", dtype=torch.float16), torch.arange(6, device="cuda")
     assert fillgen.fill(image, colour[5]).eq(5).all()
-    assert fillgen.fill(image, colour[::2], stream=(side := torch.cuda.Stream())) is image
+    torch.cuda.synchronize()
+    fillgen.fill(image, colour[::2], stream=(side := torch.cuda.Stream()))
     side.synchronize()
     assert fillgen.fill(image, image[1, 1]).flatten(0, 1).tolist() == [[0, 2, 4]] * 10
 

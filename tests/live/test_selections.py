@@ -1,4 +1,4 @@
-"""What `fillgen.fill` refuses of selections and lists, and their odd cases. test_properties.py has the usual ones."""
+"""What `fillgen.fill` refuses of selections and lists, and their odd cases."""
 
 import numpy
 import pytest

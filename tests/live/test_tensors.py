@@ -66,7 +66,8 @@ def function(x, mask, lengths, value):
 
 compiled = torch.compile(function, backend="{backend}", fullgraph=True)
 for rows, value in ((3, 5), (3, 6), (5, 8)):
-    x, rest = torch.randint(9, (rows, 4), device="{device}") * 1.0, (torch.rand(3, device="{device}") < 0.5, torch.randint(2, 5, (rows,), device="{device}"), value)
+    x = (torch.randint(9, (rows, 4)) * 1.0).to("{device}")
+    rest = (torch.rand(3) < 0.5).to("{device}"), torch.randint(2, 5, (rows,)).to("{device}"), value
     y = x.clone()
     assert torch.equal(compiled(x, *rest), function(y, *rest)) and torch.equal(x, y)
 """

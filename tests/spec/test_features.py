@@ -93,7 +93,8 @@ def test_own_command_regenerates_the_output(words, cli):
 def test_python_text_and_spec_files_agree(cli, write):
     spec = Fill("uint8x3", "a,b", value=(1, 2, 3), where=fillgen.between("starts[...]", "stop"), many=True)
     assert spec == Fill("uint8x3", "a,b", value="1,2,3", where="between(starts[...], stop)", many=True)
-    text = 'dtype = "uint8x3"\nshape = "a,b"\nvalue = [1, 2, 3]\nwhere = "between(starts[...], stop)"\nmany = true'
+    text = 'dtype = "uint8x3"\nshape = "a,b"\nvalue = [1, 2, 3]\n'
+    text += 'where = "between(starts[...], stop)"\nmany = true'
     source = cli("render", "--target", "cpu", "--spec", write("fills.toml", f"[[fill]]\n{text}")).stdout
     assert source.splitlines()[2:] == fillgen.render(spec, "cpu").splitlines()[2:]
 
@@ -126,7 +127,7 @@ def test_c_calls_a_fill_of_many_arrays(cli, write, tmp_path):
           return !(a[0] == 0 && a[1] == 4 && a[2] == 4 && b[0] == 4 && b[1] == 0);
         }
     """
-    subprocess.run(["gcc", "-fopenmp", write("main.c", main), "f.cpp"], cwd=tmp_path, check=True)
+    subprocess.run(["gcc", "-O2", "-fopenmp", write("main.c", main), "f.cpp"], cwd=tmp_path, check=True)
     subprocess.run(tmp_path / "a.out", check=True)
 
 

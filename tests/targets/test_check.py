@@ -46,7 +46,7 @@ DENSE_ONLY = """
 """
 PITCHED_ONLY = """
     {% extends "openmp.j2" %}
-    {% block refusal %}{% if symbols != ("rows", "cols", "ld") or regions %}it serves matrices{% endif %}{% endblock %}
+    {% block refusal %}{{ "it serves matrices" if symbols != ("rows", "cols", "ld") else "" }}{% endblock %}
 """
 FEW_FEATURES = """
     {# meta

@@ -35,7 +35,7 @@ def _exchange_table() -> int | None:
 
 
 def _functions() -> list[int] | None:
-    """Where a tensor's Python object holds the C++ one, after its header, and then each function's address."""
+    """Where a tensor's Python object holds the C++ one, and then each function's address."""
     library, probe = ctypes.CDLL(torch._C.__file__), torch._C.TensorBase.__new__(torch.Tensor)
     words = (ctypes.c_uint64 * 2).from_address(id(probe) + object.__basicsize__)
     if probe._cdata not in words or not all(hasattr(library, name) for name in _SYMBOLS):

@@ -5,13 +5,14 @@ from typing import Any
 import torch
 
 from fillgen.errors import FillError
-from fillgen.runtime import call
+from fillgen.runtime.adapters import torch_tensors
 from fillgen.spec.where import Where
 
 # A value is a tensor or else numbers. Each of a selection's two operands is a tensor, integers, or neither.
 _SCHEMA = (
-    "(Tensor(a!)[] tensors, Tensor? value, Scalar[] numbers, str kind, Tensor? first, SymInt[]? first_numbers, "
-    "Tensor? second, SymInt[]? second_numbers, SymInt axis, str[]? regions, str? template) -> ()"
+    "(Tensor(a!)[] tensors, Tensor? value, Scalar[] numbers, str kind, Tensor? first, "
+    "SymInt[]? first_numbers, Tensor? second, SymInt[]? second_numbers, SymInt axis, "
+    "str[]? regions, str? template) -> ()"
 )
 
 
@@ -35,8 +36,8 @@ def _operator(
         first if kind == "mask" else Where(kind, first, second_numbers[0] if second_numbers else second, axis)
     )
     with torch.no_grad(), torch.utils._python_dispatch._disable_current_modes():
-        call.fill(
-            tensors, numbers if value is None else value, where=where, regions=regions, template=template
+        torch_tensors.fill(
+            tuple(tensors), numbers if value is None else value, where, regions, template, None
         )
 
 
@@ -45,9 +46,9 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
     tensors = list(array) if isinstance(array, list | tuple) else [array]
     if stream is not None or not isinstance(value, int | float | complex | list | tuple | torch.Tensor):
         # The operator cannot take these, so the graph breaks and the fill runs as it is.
-        return torch.compiler.disable(call.fill)(
-            array, value, where=where, regions=regions, template=template, stream=stream
-        )
+        given = tuple(tensors) if isinstance(array, list) else array
+        torch.compiler.disable(torch_tensors.fill)(given, value, where, regions, template, stream)
+        return array
     for tensor in [*tensors, value]:
         if isinstance(tensor, torch.Tensor) and tensor.requires_grad and torch.is_grad_enabled():
             raise FillError("cannot fill a tensor that requires gradients. Fill it under torch.no_grad().")

@@ -1,4 +1,4 @@
-"""`fillgen.fill` on PyTorch tensors."""
+"""`fillgen.fill` on PyTorch tensors, when it really runs."""
 
 import functools
 from collections.abc import Sequence
@@ -22,7 +22,6 @@ if torch.__version__ < "2.5":  # PyTorch compares these as versions
 _PLAIN = (Tensor, torch.nn.Parameter)
 _NUMBERS = {int, float}
 _GPU = hooks.ROCM if torch.version.hip else hooks.CUDA
-_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 _is_tracing, _dispatch_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
 _HAS_GRADIENTS = (
     "cannot fill a tensor that requires gradients. Fill it under torch.no_grad(), if you mean to."
@@ -34,10 +33,7 @@ def why_not(kind: type) -> str:
 
 
 def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None, stream: Any) -> Any:
-    if _is_dynamo_compiling():
-        from fillgen.runtime.adapters import torch_operator
-
-        return torch_operator.fill(array, value, where, regions, template, stream)
+    """Takes a tensor, or a tuple with at least one."""
     if _is_tracing() or _dispatch_modes():
         raise FillError(
             "cannot fill a tensor while PyTorch traces: the trace would miss the fill. Use fill_."
@@ -55,9 +51,6 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
         if used:
             _keep_alive(used, stream or _current_stream(used[0].get_device(), handle))
     return array
-
-
-fill_many = fill
 
 
 def _tensors_of(array: Any) -> list[Any]:

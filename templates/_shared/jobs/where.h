@@ -18,15 +18,6 @@ struct Numbers {
   template <class Offset>
   __host__ __device__ int64_t at(Offset offset) const {
     if (!data) return offset;
-#if defined(X_EL) && defined(__CUDA_ARCH__)
-    {
-      uint64_t pol;
-      int64_t v;
-      asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(pol));
-      asm("ld.global.L2::cache_hint.b64 %0, [%1], %2;" : "=l"(v) : "l"(data + offset), "l"(pol));
-      return v;
-    }
-#endif
     if (bytes == 8) return read<int64_t, uint64_t>(offset);
     if (bytes == 4) return read<int32_t, uint32_t>(offset);
     return bytes == 2 ? read<int16_t, uint16_t>(offset) : read<int8_t, uint8_t>(offset);

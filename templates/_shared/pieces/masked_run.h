@@ -17,7 +17,7 @@ __device__ inline unsigned vote(bool yes, Group group) {
 }
 
 // The bytes of the mask for one chunk.
-template <class Word, int kWords>
+template <class Word, unsigned kWords>
 struct alignas(sizeof(Word) * kWords) MaskBytes {
   Word words[kWords];
 
@@ -47,7 +47,7 @@ __device__ inline void store_elements(char* at, const char* mask, unsigned first
 }
 
 // Each lane judges a few chunks, and stores those that are wholly selected. The group then shares the others.
-template <int kSize, class Word, int kWords>
+template <int kSize, class Word, unsigned kWords>
 __device__ inline void store_masked(char* at, const char* mask, int bytes, Chunk chunk, Group group) {
   typedef MaskBytes<Word, kWords> Bytes;
   constexpr int kElements = 16 / kSize;

@@ -26,9 +26,6 @@ struct alignas(16) Chunk {
 
 // One store of a power of two of bytes, at an address that is a multiple of it.
 __device__ inline void store_unit(char* at, unsigned bytes, Chunk chunk) {
-#if defined(X_CS) && defined(__CUDA_ARCH__)
-  if (bytes == 16) return __stcs((uint4*)at, make_uint4(chunk.x, chunk.y, chunk.z, chunk.w));
-#endif
   if (bytes == 16) return (void)(*reinterpret_cast<Chunk*>(at) = chunk);
   if (bytes == 8) return (void)(*reinterpret_cast<uint64_t*>(at) = uint64_t{chunk.y} << 32 | chunk.x);
   if (bytes == 4) return (void)(*reinterpret_cast<uint32_t*>(at) = chunk.x);
