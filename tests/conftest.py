@@ -22,6 +22,24 @@ def missing_tool(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def pytest_collection_modifyitems(items):
+    """Whatever needs more than g++, or another framework, is left out of the quick set."""
+    slow_files = (
+        "dace_tests",
+        "test_docs",
+        "test_install",
+        "test_bench",
+        "test_check",
+        "test_cache",
+        "test_process",
+    )
+    for item in items:
+        if {"need", "need_build", "need_module"} & {*item.fixturenames} or any(
+            map(item.nodeid.count, slow_files)
+        ):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_build_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -1,6 +1,7 @@
 """What the compiled entry point asks of Python: all that is rare, or has rules of its own."""
 
 import array
+import ctypes
 import itertools
 import numbers
 from collections.abc import Callable
@@ -83,6 +84,8 @@ def merged(address: int, shape: bytes, strides: bytes | None, stride_unit: int, 
     extents = memoryview(shape).cast("q").tolist()
     steps = memoryview(strides).cast("q").tolist() if strides else dense_strides(extents)
     view = kernels.merged_view((address, extents, [step * stride_unit for step in steps]), max(size, 1))
+    if view[1][-1] == 1:  # rows of one element need no axis
+        view = view[0], view[1][:-1], view[2][:-1]
     if len(view[1]) > MAX_RANK:
         raise FillError(
             f"the view has {len(extents)} dimensions that do not merge into {MAX_RANK} or fewer. "
@@ -113,12 +116,16 @@ def as_operand(role: str, given: Any) -> Any:
     """An array stays as it is, and a number or a list becomes one."""
     if isinstance(given, ndarray) and hasattr(given, "mask"):
         raise FillError(f"{role} is a masked array. Say what its masked elements mean, with its .filled().")
+    if isinstance(given, range) and given[2**31 :]:
+        raise FillError(f"{role} is {given}, which is too long. Use fillgen.between, or a view with a step.")
     if isinstance(given, numbers.Number | numpy.generic | list | tuple | range):
         try:
             made = numpy.asarray(given)
             return made if made.size else made.astype(bool if "mask" in role else int)
         except (ValueError, TypeError, RuntimeError):
             pass
-    elif hasattr(given, "__dlpack__") or isinstance(given, array.array | memoryview):
+    elif hasattr(given, "__dlpack__") or isinstance(
+        given, array.array | bytearray | ctypes.Array | memoryview
+    ):
         return given
     raise FillError(f"{role} is {quoted(given)}, but must be an array or a list.")

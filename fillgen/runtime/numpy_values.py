@@ -1,5 +1,6 @@
 """Values of the types that only NumPy has: records, strings, times, long doubles and swapped bytes."""
 
+import datetime
 import itertools
 import math
 import warnings
@@ -54,7 +55,7 @@ def encode(value: Any, dtype: Type) -> bytes:
         return _encode_text(value, dtype)
     if dtype.type in (numpy.longdouble, numpy.clongdouble):
         return values.encode_long_double(value, is_complex=dtype.kind == "c")
-    return _encode_exactly(value, dtype)
+    return _encode_time(value, dtype) if dtype.kind in "mM" else _encode_exactly(value, dtype)
 
 
 def _fields(dtype: Type) -> list[tuple[str, Type, int]]:
@@ -123,23 +124,49 @@ def _encode_text(value: Any, dtype: Type) -> bytes:
     return data.ljust(dtype.itemsize, b"\0")
 
 
-def _encode_exactly(value: Any, dtype: Type) -> bytes:
-    """For times, and for other packages' types: NumPy converts the value, and it must come back the same."""
-    holds_times = dtype.kind in "mM"
-    if holds_times and is_integer(value):
+def _encode_time(value: Any, dtype: Type) -> bytes:
+    if is_integer(value):
         return values.encode(value, SCALARS["int64"])  # a count of the type's unit
     try:
         with warnings.catch_warnings(action="error"):
-            is_same_kind = not is_time(value) or value.dtype.kind == dtype.kind
-            given = numpy.array(value, f"{dtype.kind}8" if holds_times else None)
+            given = _as_time(value, dtype.kind)
             converted = given.astype(dtype)
-            back = converted.astype(given.dtype)
-            if (
-                is_same_kind
-                and given.ndim == 0
-                and value is not None
-                and numpy.array_equal(back, given, equal_nan=True)
-            ):
+            # An array without a unit takes on that of the value, which its bytes cannot keep.
+            if numpy.isnat(given) or (converted.dtype == dtype and converted.astype(given.dtype) == given):
+                return bytes(converted.tobytes())
+    except (ValueError, TypeError, OverflowError, Warning):
+        pass
+    raise FillError(f"{dtype} cannot hold {quoted(value)} exactly.")
+
+
+def _as_time(value: Any, kind: str) -> Any:
+    """In a unit that holds it. NumPy itself would let a number that is too large wrap around."""
+    if is_time(value) and value.dtype.kind == kind:
+        return value
+    if isinstance(value, str) and value.strip().lower() == "nat":
+        return numpy.array("NaT", f"{kind}8[s]")[()]
+    if kind == "m" and isinstance(value, datetime.timedelta):
+        microseconds = value // datetime.timedelta(microseconds=1)
+        unit, size = next(
+            each for each in (("s", 10**6), ("ms", 1000), ("us", 1)) if microseconds % each[1] == 0
+        )
+        return numpy.array(microseconds // size, "int64").view(f"m8[{unit}]")[()]
+    if kind == "M" and isinstance(value, datetime.date | str):
+        given = numpy.array(value, "M8")[()]
+        if (
+            isinstance(value, datetime.date) or str(given)[:4] == value.strip()[:4]
+        ):  # the year has not wrapped
+            return given
+    raise TypeError
+
+
+def _encode_exactly(value: Any, dtype: Type) -> bytes:
+    """For other packages' types: NumPy converts the number, and it must come back the same."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            given = numpy.array(value)
+            converted = given.astype(dtype)
+            if given.ndim == 0 and given.dtype.kind not in "SUO" and converted.astype(given.dtype) == given:
                 return converted.tobytes()
     except (ValueError, TypeError, OverflowError, Warning):
         pass

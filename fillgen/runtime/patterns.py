@@ -134,6 +134,10 @@ def _items_of(value: Any, is_record: bool) -> Any:
         return numpy.asarray(value).reshape(-1)
     if not isinstance(value, list | tuple | range) or (is_record and isinstance(value, tuple)):
         return [value]
+    if value[MAX_ELEMENT_BYTES:]:
+        raise FillError(
+            f"the value has more than {MAX_ELEMENT_BYTES} lanes, and that many bytes are the most."
+        )
     if not value:
         raise FillError("the value is an empty sequence, so there is nothing to fill with.")
     return value

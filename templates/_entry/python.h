@@ -21,6 +21,7 @@ void Py_IncRef(PyObject*);
 void Py_DecRef(PyObject*);
 int PyType_IsSubtype(const void*, const void*);
 PyObject* PyObject_GetAttrString(PyObject*, const char*);
+int PyObject_RichCompareBool(PyObject*, PyObject*, int);
 PyObject* PyObject_CallObject(PyObject*, PyObject*);
 PyObject* PyObject_CallFunctionObjArgs(PyObject*, ...);
 PyObject* PyLong_FromVoidPtr(void*);

@@ -15,6 +15,7 @@ struct TensorFunctions {
   bool (*is_grad_enabled)();
   bool (*is_inference_mode)();
   int (*storage_offset)(Handle, int64_t*);
+  int (*scalar_type)(Handle, int32_t*);
   void (*bump_version)(Handle);
 
   Handle handle_of(const PyObject* tensor) const { return &fields_of<void*>(tensor, int(handle_offset)); }
@@ -24,6 +25,9 @@ struct TensorFunctions {
     const Handle handle = handle_of(tensor);
     if (is_neg(handle) || is_conj(handle)) return false;
     if ((requires_grad(*handle) && is_grad_enabled()) || (is_inference(handle) && !is_inference_mode())) return false;
+    // DLPack takes the integers of fewer than 8 bits, whose numbers lie in this range, for whole bytes.
+    int32_t type = 0;
+    if (scalar_type(handle, &type) != 0 || (type >= 30 && type <= 43)) return false;
     // The address of a tensor without memory is only its offset.
     int64_t offset = 0;
     return storage_offset(handle, &offset) == 0 && reinterpret_cast<intptr_t>(address) != offset * element_bytes;

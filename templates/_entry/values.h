@@ -101,6 +101,7 @@ struct Span {
 // Any value, for one type.
 struct Value {
   uintptr_t type;
+  int64_t size;  // of one element of that type
   std::vector<char> on_host;
   const char* on_device = nullptr;
   int64_t lanes = 0;        // if it is a sequence, which goes along the last axis
@@ -125,7 +126,7 @@ bool read_plain_sequence(Value& result, PyObject* value, int64_t size) {
 Value read_value(PyObject* value, uintptr_t key, Ref answer) {
   const int64_t size = type_of(key).size;
   Value result;
-  result.type = key, result.spans = {{0, size}}, result.on_host.resize(16);
+  result.type = key, result.size = size, result.spans = {{0, size}}, result.on_host.resize(16);
   if (is_sequence(value) ? read_plain_sequence(result, value, size)
                          : convert_plainly(value, key, result.on_host.data())) {
     return result;

@@ -25,7 +25,7 @@ class Work {
 
   void add(const Array& array, Ref pattern = Ref()) {
     if (array.device != device_) refuse("it is on another device than the first array.");
-    Target target = {array.view, value_for(array.type, static_cast<Ref&&>(pattern)), false};
+    Target target = {array.view, value_for(array.type, static_cast<Ref&&>(pattern)), false, job_count_};
     const View& view = target.view;
     const Value& value = values_[target.value];
     if (array.was_merged && (has_regions() || selection_.kind || value.lanes)) {
@@ -38,11 +38,12 @@ class Work {
     if (bytes == 0) return;
     if (!view.start) refuse("cannot fill an array without memory.");
     if (value.lanes) target.has_lanes = !fold_lanes(target);
-    bytes_ += bytes, note_parts(target), targets_.push_back(target);
+    if (box_count_ > 0 && !values_[target.value].spans.empty())
+      bytes_ += bytes, note_parts(target), targets_.push_back(target);
   }
 
   void run() {
-    if (targets_.empty() || box_count_ == 0 || parts_ == 0) return;
+    if (targets_.empty() || job_count_ == 0) return;
     const Target& first = targets_[0];
     const Value& value = values_[first.value];
     const bool is_one_view = targets_.size() == 1 && !selection_.kind && !first.has_lanes && !has_gaps(value);
@@ -52,7 +53,7 @@ class Work {
     static const char* const kMethods[] = {"many", "mask", "at", "between", "between", "between"};
     const Kernel kernel =
         kernel_for(call_, device_, kMethods[selection_.kind], are_words_ ? "uint8" : "bytes3", value.on_device);
-    const JobSource jobs = {int64_t(targets_.size()) * box_count_ * parts_, this, job_at};
+    const JobSource jobs = {job_count_, this, job_at};
     Record record = {};
     record.jobs = &jobs, record.bytes = bytes_;
     launch(call_, kernel, device_, record);
@@ -63,13 +64,12 @@ class Work {
     View view;
     size_t value;
     bool has_lanes;  // which are filled one by one
+    int64_t first_job;
   };
 
   bool has_regions() const { return !is_none(regions_); }
 
-  static bool has_gaps(const Value& value) {
-    return value.spans.size() != 1 || value.spans[0].bytes != type_of(value.type).size;
-  }
+  static bool has_gaps(const Value& value) { return value.spans.size() != 1 || value.spans[0].bytes != value.size; }
 
   // Each type's value is converted once. Only the latest few are searched, so that time grows in step with the list.
   size_t find_value(uintptr_t type, bool is_reversed) const {
@@ -79,8 +79,22 @@ class Work {
     return values_.size();
   }
 
+  // Each NumPy array of records or times has its own object for its type.
+  size_t find_equal_type(uintptr_t type) const {
+    constexpr int kEqual = 2;
+    for (size_t i = values_.size(); i > 0 && i + 64 > values_.size(); --i) {
+      const Value& value = values_[i - 1];
+      if (type % 2 || value.type % 2 || value.is_reversed) continue;
+      PyObject *const one = reinterpret_cast<PyObject*>(type), *const other = reinterpret_cast<PyObject*>(value.type);
+      if (class_of(one) == class_of(other) && PyObject_RichCompareBool(one, other, kEqual) == 1) return i - 1;
+      PyErr_Clear();
+    }
+    return values_.size();
+  }
+
   size_t value_for(uintptr_t type, Ref pattern) {
-    const size_t found = find_value(type, false);
+    size_t found = find_value(type, false);
+    if (found == values_.size()) found = find_equal_type(type);
     if (found == values_.size()) values_.push_back(read_value(call_.value, type, static_cast<Ref&&>(pattern)));
     return found;
   }
@@ -139,7 +153,7 @@ class Work {
   void note_parts(const Target& target) {
     const Value& value = values_[target.value];
     const int64_t parts = int64_t(value.spans.size()) * (target.has_lanes ? value.lanes : 1);
-    parts_ = parts > parts_ ? parts : parts_;
+    job_count_ += parts * box_count_;
     const int64_t bits = reinterpret_cast<intptr_t>(target.view.start) | stride_bits(target.view);
     for (size_t i = 0; i < value.spans.size(); ++i) {
       const Span span = span_of(target, value, i);
@@ -153,13 +167,18 @@ class Work {
   }
 
   bool describe(int64_t number, Job& job, void* where_to) const {
-    int64_t part = 0, box = 0, first_lane = 0, lane_step = 1;
-    if (parts_ > 1) part = number % parts_, number /= parts_;
-    if (box_count_ > 1) box = number % box_count_, number /= box_count_;
-    const Target& target = targets_[size_t(number)];
+    size_t which = size_t(number);
+    if (job_count_ != int64_t(targets_.size())) {
+      which = 0;
+      for (size_t left = targets_.size(); left > 1; left -= left / 2) {
+        if (targets_[which + left / 2].first_job <= number) which += left / 2;
+      }
+    }
+    const Target& target = targets_[which];
     const Value& value = values_[target.value];
     const int64_t spans = int64_t(value.spans.size());
-    if (spans == 0 || (!target.has_lanes && part >= spans)) return false;
+    int64_t part = number - target.first_job, box = 0, first_lane = 0, lane_step = 1;
+    if (box_count_ > 1) box = part % box_count_, part /= box_count_;
     View& view = job.view = target.view;
     Where* const where = selection_.kind ? static_cast<Where*>(where_to) : nullptr;
     if (where && !selection_.apply(view, *where)) return false;
@@ -224,7 +243,7 @@ class Work {
   std::vector<Value> values_;
   std::vector<int64_t> boxes_[kMaxRank + 1];  // for each rank
   std::vector<Ref> kept_;
-  int64_t box_count_ = 1, parts_ = 0;  // the second is the most that any array has
+  int64_t box_count_ = 1, job_count_ = 0;
   double bytes_ = 0;
   bool are_words_ = true;
 };

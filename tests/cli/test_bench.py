@@ -11,6 +11,8 @@ from fillgen.bench.harness import compile_harness
 from fillgen.codegen.catalog import Catalog
 from fillgen.codegen.choice import choose
 
+LIST_SEED = 0  # whose first workload is a list, for which no peer compiles
+
 
 def test_reports_peers_ratio_and_limit(cli):
     result = cli("bench", "--target", "cpu", "--match", "uint8 4 KiB", "--match", "(262144, 4)", "--json")
@@ -64,7 +66,7 @@ def test_drawn_cases_are_right_and_sorted_through_each_interface(interface, cli,
     count = 1 if interface in ("dace", "workloads") else 6
     words = [
         "--seed",
-        3,
+        LIST_SEED if interface == "workloads" else 3,
         "--count",
         count,
         "--most-mib",

@@ -114,6 +114,18 @@ def test_value_equals_numpys(dtype, value):
     assert (fillgen.fill(numpy.ones(5, dtype), value) == expected).all()
 
 
+def test_time_span_beyond_numpys_microseconds():
+    span = datetime.timedelta(days=200_000_000, seconds=1)
+    assert fillgen.fill(numpy.zeros(1, "m8[s]"), span).view("i8")[0] == 200_000_000 * 86400 + 1
+
+
+def test_list_of_equal_and_unequal_record_types():
+    arrays = [numpy.zeros(2, code) for code in ("f4,i2", "f4,i2", "i4,i2", ">f4,i2", "f4,i2")]
+    gapped = numpy.zeros(2, "u1,u1,u1")
+    fillgen.fill([arrays[0], gapped[["f0", "f2"]], *arrays[1:]], (1, 2))
+    assert [array.tolist() for array in arrays] == [[(1, 2)] * 2] * 5 and gapped.tolist() == [(1, 0, 2)] * 2
+
+
 def test_values_that_change_are_read_again():
     image, colour, records = (
         numpy.zeros((2, 2), "f2"),
@@ -156,7 +168,11 @@ def test_narrow_floats_of_pytorch(need_module):
         ("M8[s]", 2, numpy.datetime64(1500, "ms"), "exactly"),
         ("M8[ns]", 2, numpy.datetime64("3000-01-01"), "exactly"),
         ("M8[s]", 2, numpy.timedelta64(1, "s"), "exactly"),
-        ("m8[s]", 2, 1.5, "exactly"),
+        *(("m8[s]", 2, value, "exactly") for value in (1.5, numpy.float64(1.5), "9" * 23)),
+        ("M8[ns]", 2, "3000-01-01T00:00:00.000000000", "exactly"),
+        ("m8[us]", 2, datetime.timedelta.max, "exactly"),
+        ("m8", 2, numpy.timedelta64(1, "h"), "exactly"),
+        ("u1", 2, range(10**30), "more than 4096 lanes"),
         (ml_dtypes.int4, 2, 9, "exactly"),
         (ml_dtypes.float8_e8m0fnu, 2, 0, "no zero"),
         (ml_dtypes.float4_e2m1fn, 2, 100, "largest finite magnitude is 6"),

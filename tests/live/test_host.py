@@ -109,6 +109,11 @@ def test_regions_that_only_equal_the_last_ones_are_read_again(equal):
         fillgen.fill(array, 2, regions=regions)
 
 
+def test_eight_dimensions_that_remain_of_nine():
+    whole = numpy.zeros((1,) + (3,) * 8, "u1")
+    assert fillgen.fill(whole[(numpy.s_[::2],) * 9], 1).size == whole.sum() == 2**8
+
+
 def test_halo_of_an_unsigned_width():
     halo = fillgen.halo(numpy.uint8(1), numpy.uint8(2))
     assert fillgen.fill(numpy.zeros(5), 1, regions=halo).tolist() == [1, 1, 0, 1, 1]

@@ -13,6 +13,7 @@ from fillgen.spec.reference import Placement
 
 class NumPy:
     types, backwards, rounds = list(ELEMENTS), True, 1500
+    mixed_types, sequence_share = ("u1", "i2", "f4", "i8", "c8", "c16"), 0.4
 
     def upload(self, host):
         return host.copy()
@@ -68,7 +69,9 @@ class CuPy(NumPy):
 
 
 class Dpnp(CuPy):
-    types, rounds = ["bool", "float32", "complex64"], 200
+    # Each library takes five seconds to compile, and `fillgen check` runs the same templates on all the rest.
+    types, rounds = ["bool", "complex64"], 200
+    mixed_types, sequence_share = ("f4",), 0
 
     def view(self, buffer, place, dtype):
         where = {"offset": place.offset // place.element_bytes, "strides": place.strides}
@@ -119,7 +122,7 @@ def random_regions(draw, shape):
 def test_fill_matches_numpy(framework, variant):
     draw = random.Random(variant)
     # Each size of element costs a compilation, so only the plain variant takes all.
-    types = framework.types if variant == "whole" else ["int16", "complex64"]
+    types = framework.types if variant == "whole" else ["int16", "complex64"][isinstance(framework, Dpnp) :]
     for _ in range(framework.rounds):
         element = ELEMENTS[draw.choice(types)]
         place = random_view(draw, element.size, framework.backwards)
@@ -214,11 +217,11 @@ def test_selections_sequences_and_lists_match_numpy(framework):
         shape = tuple(draw.choice((0, *[1, 2, 3, 3, 4, 7, 33] * 9)) for _ in range(draw.randint(0, 3)))
         shape += draw.choice(((), (), (3,), (draw.randint(60, 700),))) if numpy.prod(shape) < 200 else ()
         options, chosen = random_selection(draw, shape, framework)
-        is_sequence = shape and 1 < shape[-1] < 40 and draw.random() < 0.4
+        is_sequence = shape and 1 < shape[-1] < 40 and draw.random() < framework.sequence_share
         value = [draw.randint(1, 100) for _ in range(shape[-1])] if is_sequence else draw.randint(1, 100)
         views, buffers = [], []
         for _ in range(count := draw.choice((1, 1, 1, 2, 5))):
-            dtype = numpy.dtype(draw.choice(("u1", "i2", "f4", "i8", "c8", "c16")))
+            dtype = numpy.dtype(draw.choice(framework.mixed_types))
             place = apart(draw, shape, dtype.itemsize, framework.backwards)
             expected = numpy.frombuffer(draw.randbytes(place.buffer_bytes), "u1").copy()
             buffers.append((framework.upload(expected), expected, place))

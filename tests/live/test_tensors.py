@@ -22,6 +22,7 @@ def test_tensors_that_are_refused(need_module):
         "meta": torch.zeros(2, device="meta"),
         "without memory": torch._efficientzerotensor(40)[5:],
         "inference": inference,
+        "uint4": torch.empty(2, dtype=torch.uint4),
         "quantized": torch.quantize_per_tensor(torch.zeros(2), 1, 0, torch.qint8),
     }
     for cause, tensor in tensors.items():
@@ -81,6 +82,33 @@ def test_compiled_as_one_graph(device, need_module, need_build):
     need_build(*(("cuda", "gpu") if device == "cuda" else ("cpu", "gcc")))
     script = COMPILED.format(device=device, backend="inductor" if device == "cuda" else "aot_eager")
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.slow
+def test_what_the_operator_cannot_take_runs_as_without_the_compiler(need_module):
+    torch = need_module("torch")
+
+    def outcome(function):
+        try:
+            return function(torch.zeros(3, 3)).tolist()
+        except FillError as error:
+            return str(error)
+
+    for options in [
+        {"where": fillgen.between([1, 2, 3])},
+        {"where": fillgen.at([True, False, True])},
+        {"where": [True, False, False]},
+        {"regions": (slice(1), slice(2))},
+        {"regions": "12"},
+        {"regions": [slice(0.9, 2.5)]},
+        {"value": 2**70},
+    ]:
+        torch.compiler.reset()
+
+        def function(tensor, options=options):
+            return fillgen.fill(tensor, **{"value": 1, **options})
+
+        assert outcome(torch.compile(function, backend="eager")) == outcome(function), options
 
 
 def test_parameters_under_no_grad(need_module):

@@ -127,7 +127,7 @@ def test_c_calls_a_fill_of_many_arrays(cli, write, tmp_path):
           return !(a[0] == 0 && a[1] == 4 && a[2] == 4 && b[0] == 4 && b[1] == 0);
         }
     """
-    subprocess.run(["gcc", "-O2", "-fopenmp", write("main.c", main), "f.cpp"], cwd=tmp_path, check=True)
+    subprocess.run(["gcc", "-fopenmp", write("main.c", main), "f.cpp"], cwd=tmp_path, check=True)
     subprocess.run(tmp_path / "a.out", check=True)
 
 

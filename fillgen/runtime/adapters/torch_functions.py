@@ -14,6 +14,7 @@ _SYMBOLS = (
     "_ZN3c108GradMode10is_enabledEv",
     "_ZN3c1013InferenceMode10is_enabledEv",
     "aoti_torch_get_storage_offset",
+    "aoti_torch_get_dtype",
     "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE",
 )
 

@@ -111,7 +111,9 @@ def _converted(value: Any, tensor: Any, stream: Any) -> Any:
     """A value on a GPU is made what the fill can read, there and on its stream."""
     if torch._C._functorch.is_functorch_wrapped_tensor(value):
         raise FillError("a value under vmap or another transform has no memory of its own. Use fill_.")
-    plain = not why_not(type(value)) and value.layout == torch.strided and not value.is_meta
+    plain = (
+        not why_not(type(value)) and value.layout == torch.strided and not (value.is_meta or value.is_nested)
+    )
     if not plain or (value.requires_grad and torch.is_grad_enabled()) or _has_tangent(value):
         raise FillError("as a value, a tensor must be a plain one, without gradients.")
     if value.is_cpu:
