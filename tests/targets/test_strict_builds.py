@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -167,6 +168,9 @@ def test_cupy_raw_kernel_on_a_gpu(need_build, need_module):
     need_build("cuda", "gpu")
     cupy = need_module("cupy")
     data, result = cupy.zeros((6, 40), "f2"), cupy.zeros(256, "f4")
-    cupy.RawKernel(device_functions(), "user")((1,), (32,), (data, result))
+    headers = (
+        Path(shutil.which("nvcc")).resolve().parents[1] / "include"
+    )  # CuPy's own may lack those of mma.h
+    cupy.RawKernel(device_functions(), "user", (f"-I{headers}",))((1,), (32,), (data, result))
     assert data.tolist() == [*[[1.5] * 37 + [0] * 3] * 5, [0] * 40]
     assert (result == 2).all()

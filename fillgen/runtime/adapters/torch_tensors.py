@@ -20,7 +20,7 @@ if torch.__version__ < "2.5":  # PyTorch compares these as versions
     raise FillError(f"cannot fill a tensor of PyTorch {torch.__version__}. Install 2.5 or later.")
 
 _PLAIN = (Tensor, torch.nn.Parameter)
-_NUMBERS = {int, float}
+_HOST_VALUES = {int, float, bool, complex, tuple, list}
 _GPU = hooks.ROCM if torch.version.hip else hooks.CUDA
 _is_tracing, _dispatch_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
 _HAS_GRADIENTS = (
@@ -39,7 +39,7 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
             "cannot fill a tensor while PyTorch traces: the trace would miss the fill. Use fill_."
         )
     source, handle = value, stream
-    if type(value) not in _NUMBERS or stream is not None or forward_ad._current_level >= 0:
+    if type(value) not in _HOST_VALUES or stream is not None or forward_ad._current_level >= 0:
         value, source, handle = _prepared(array, value, stream)
     handle = _entry.launch(array, source, where, regions, template, handle)
     if not _FUNCTIONS:

@@ -11,6 +11,11 @@ struct Rule {
 
   int64_t granule() const { return axis.stride; }
   __device__ Run select(int64_t* place, int64_t row_bytes, const unsigned char* table) const {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    // The list for short rows is long. The fill's own stores would push it out of the cache before its next use.
+    if (row_bytes <= 1024 && !is_on_host)
+      asm volatile("prefetch.global.L2::evict_last [%0];" : : "l"(indices.data + place[1]));
+#endif
     int64_t index = table && is_on_host ? *reinterpret_cast<const int64_t*>(table + place[1]) : indices.at(place[1]);
     if (index < 0) index += axis.extent;
     if (index < first || index >= end) return {0, 0};

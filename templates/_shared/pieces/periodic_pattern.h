@@ -26,7 +26,7 @@ struct Pattern {
   __device__ Pattern(const Value& value, const unsigned char* table)
       : bytes(kByPointer ? reinterpret_cast<const unsigned char*>(value.bytes) : table + value.bytes),
         period(value.period) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__)
     asm("" : "+l"(bytes));  // or these become loads from constant memory, which serves one address at a time
 #endif
   }

@@ -44,7 +44,7 @@ __device__ inline void store_run(const Piece& piece, const int64_t* place, Run r
   const uint32_t bytes = uint32_t(run.to - run.from), phase = pattern.phase_at(run.from);
   const uint32_t to_sector = uint32_t(-(place[0] + run.from)) % 32, head = bytes < to_sector ? bytes : to_sector;
   const uint32_t body = (bytes - head) / 32 * 32;
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__)
   // Memory must read a partly written sector before it can write it back. It does so faster if asked first.
   if (piece.prefetches && group.stores_ends && (lane == 0 ? head : lane == 1 && bytes > head + body)) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(lane == 0 ? at : at + head + body));
