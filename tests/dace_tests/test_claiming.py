@@ -33,7 +33,18 @@ def assignments(A: dace.float32[14, N, M], B: dace.float64[N, M], x: dace.float6
         A[11, i, 1:] = 5
 
 
-@pytest.mark.parametrize("sizes", [{"N": 40, "M": 70}, {"N": 1, "M": 3}], ids=["large", "partly empty"])
+@pytest.mark.parametrize(
+    ("sizes", "device"),
+    [
+        *(
+            pytest.param({"N": 40, "M": 70}, each, id=f"large-{each}")
+            for each in ("cpu", "gpu", "cuda-compiled")
+        ),
+        # The sizes come at run time, so there is nothing more to compile.
+        *(pytest.param({"N": 1, "M": 3}, each, id=f"partly empty-{each}") for each in ("cpu", "gpu")),
+    ],
+    indirect=["device"],
+)
 def test_assignments_are_claimed_and_give_daces_own_bits(sizes, device):
     results = []
     for switch, calls in ((fillgen.dace.disable, 0), (fillgen.dace.enable, 13)):

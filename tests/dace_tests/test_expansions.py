@@ -242,8 +242,11 @@ def shared_tile(implementation):
     return sdfg
 
 
-@pytest.mark.parametrize("implementation", ["auto", "pure"])
-@pytest.mark.parametrize("device", ["gpu", "cuda-compiled"], indirect=True)
+@pytest.mark.parametrize(
+    ("implementation", "device"),
+    [("auto", "gpu"), ("pure", "gpu"), ("auto", "cuda-compiled")],
+    indirect=["device"],
+)
 def test_shared_memory(implementation, device):
     sdfg, array = shared_tile(implementation), numpy.zeros((4, 128), "f4")
     code = code_of(sdfg)

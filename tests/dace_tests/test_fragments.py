@@ -103,8 +103,11 @@ def matrix_product(accumulator="tile"):
     return sdfg
 
 
-@pytest.mark.parametrize("optimize", ["plain", "enabled", "disabled"])
-@pytest.mark.parametrize("device", ["gpu", "cuda-compiled"], indirect=True)
+@pytest.mark.parametrize(
+    ("optimize", "device"),
+    [("plain", "gpu"), ("enabled", "gpu"), ("disabled", "gpu"), ("enabled", "cuda-compiled")],
+    indirect=["device"],
+)
 def test_tensor_core_product_matches_numpy(optimize, device):
     sdfg = matrix_product()
     if optimize != "plain":

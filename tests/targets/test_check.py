@@ -20,15 +20,23 @@ EVERY_BUILD = [
     if build.checks(template)
 ]
 PAST_32_BITS = [("cpu/openmp", "gcc"), ("cuda/kernel", "gpu"), ("cuda/general", "gpu")]
+# The whole sweep runs these same bodies under CUDA's names, and for the same architecture as the 910B.
+SAME_AS_ANOTHER = [
+    ("hip/general", "model"),
+    ("hip/group", "model"),
+    ("hip/kernel", "model"),
+    ("ascend/tiled", "A3"),
+]
 
 
 @pytest.mark.parametrize(("template", "build"), EVERY_BUILD)
 def test_template_conforms(template, build, cli, need_build, monkeypatch):
     need_build(template.partition("/")[0], build)
     large = ["--large"] if (template, build) in PAST_32_BITS else []
+    one_case = ["--case", "900"] if (template, build) in SAME_AS_ANOTHER else []
     if large:
         monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # or page faults take half the time
-    result = cli("check", "--template", template, "--build", build, *large)
+    result = cli("check", "--template", template, "--build", build, *large, *one_case)
     assert result.exit_code == 0, result.output
 
 

@@ -9,4 +9,4 @@
 constexpr int kSteps = 4;
 constexpr bool kByPointer = false, kMasksAlongRows = true;
 constexpr unsigned kBlock = 256, kEndLanesLog2 = 2, kMostTableBytes = 4000;
-constexpr unsigned kCrowdedLanes = 1, kSharingLanes = 1;
+constexpr int kChunksAhead = 4, kCrowdedLanes = 1;

@@ -5,6 +5,7 @@
 // Templates paste what follows.
 // Memory must read a partly written 32-byte sector before it can write it back, which is slow in the midst
 // of a stream of whole ones. So the first blocks write whole sectors only, and the last all the ragged ends.
+// Ends in place take up to twice as long, even with prefetches, and ends after each few rows also lose.
 __global__ void __launch_bounds__(kBlock)
     long_rows_kernel(Rows rows, Divisor slots, unsigned whole_blocks, Source source) {
   wait_for_earlier_kernels();
