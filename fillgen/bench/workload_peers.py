@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Callable
 from typing import Any
 
+import numpy
 import torch
 
 import fillgen
@@ -106,13 +107,24 @@ class Scene:
         )
 
     def _on_the_host(self) -> dict[str, Way]:
-        image, value = self.views[0].numpy(), self.value
-        ways: dict[str, Way] = {}
-        if self.colour.ndim and len(self.views) == 1:
-            ways["NumPy"] = lambda: image.__setitem__(..., value)
-            is_image = image.ndim == 3 and len(value) <= 4 and image[0].flags.c_contiguous
-            if is_image and importlib.util.find_spec("cv2"):
-                import cv2
+        ways, image, value = {"NumPy": self._in_numpy()}, self.views[0].numpy(), self.value
+        is_image = self.colour.ndim and image.ndim == 3 and len(value) <= 4 and image[0].flags.c_contiguous
+        if is_image and len(self.views) == 1 and importlib.util.find_spec("cv2"):
+            import cv2
 
-                ways["OpenCV"] = lambda: cv2.rectangle(image, (0, 0), image.shape[1::-1], value, cv2.FILLED)
+            ways["OpenCV"] = lambda: cv2.rectangle(image, (0, 0), image.shape[1::-1], value, cv2.FILLED)
         return ways
+
+    def _in_numpy(self) -> Way:
+        arrays, value = [each.numpy() for each in self.views], self.colour.numpy()
+        places: list[Any] = [...]
+        if self.lengths is not None:  # a slice for each length is quicker than a mask
+            places = [numpy.s_[i, ..., length:] for i, length in enumerate(self.lengths.flatten().tolist())]
+        elif self.indices is not None:
+            places = [(*[slice(None)] * self.workload.axis, self.indices.numpy())]
+        elif self.mask is not None:
+            mask = self.mask.numpy()
+            return lambda: [numpy.copyto(each, value, where=mask) for each in arrays]  # type: ignore[func-returns-value]
+        elif not value.ndim:
+            return lambda: [each.fill(self.value) for each in arrays]
+        return lambda: [each.__setitem__(place, value) for each in arrays for place in places]

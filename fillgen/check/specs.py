@@ -40,6 +40,8 @@ _OTHER_FORMS: list[_Form] = [
     ((9, 126), (128, 1)),
     ((6, 5), (3, 2)),
     ((40, 40), (1, 1)),
+    ((3, 2, 37), (50, 40, 1)),
+    ((1100,), (3,)),
     ((3, 4, 70), (-400, 80, -1)),
     ((300,), None),
     ((5000,), None),
@@ -149,6 +151,9 @@ def _feature_sweep() -> Iterator[list[dict[str, Any]]]:
             dtype, _ANY_3D if turn % 2 else _PITCHED, {"value": POINTER} if turn in (1, 2) else {}
         )
     yield _alternatives("uint8x3", _PITCHED, {"value": (10, 20, 30), "regions": halo(2, 2)})[:1]
+    yield _alternatives("uint8x3", ((3, 4, 70), (-400, 80, -1)), {"value": (10, 20, 30)})
+    yield _alternatives("bytes21", ((6, 5), (3, 2)), {"value": POINTER})
+    yield _alternatives("float32x3", ((9, 9), None), {"regions": halo(2, 2)})[:1]
     yield _alternatives("uint8x2", _DENSE, {"value": POINTER})
     yield _alternatives("complex32", _PITCHED, {"value": 1 + 2j})
     yield _alternatives("float32x4", _DENSE, {"value": (1, 2, 3, 4)})

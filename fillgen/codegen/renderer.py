@@ -143,7 +143,7 @@ def _function(offer: Offer) -> Function:
     linkage, signature, body = part("linkage").strip(), " ".join(part("signature").split()), part("body")
     layout = offer.spec.layout
     used = layout.names | {*offer.spec.selection.symbols}
-    needs_all = not layout.empty and used == set(offer.spec.symbols) and offer.spec.known_views != ()
+    needs_all = not layout.empty and used == set(offer.spec.symbols)
     return Function(
         interface_includes=tuple(_INCLUDE.findall(part("interface_includes"))),
         includes=tuple(_INCLUDE.findall(part("includes"))),

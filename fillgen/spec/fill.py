@@ -12,7 +12,7 @@ from typing import Any, Literal
 from fillgen.errors import FillError, quoted
 from fillgen.spec.elements import Element, find_element
 from fillgen.spec.integers import is_integer, refuse_digit_groups
-from fillgen.spec.layout import Layout, Size
+from fillgen.spec.layout import EMPTY, Layout, Size
 from fillgen.spec.names import check_argument_name, check_function_name
 from fillgen.spec.regions import boxes_of, halo
 from fillgen.spec.selections import WHOLE, Regions, Selection
@@ -133,12 +133,12 @@ class Fill:
 
     @functools.cached_property
     def layout(self) -> Layout:
-        return self.selection.layout(self.shape, self.strides)
+        return EMPTY if self.known_views == () else self.selection.layout(self.shape, self.strides)
 
     @functools.cached_property
     def known_views(self) -> tuple[Layout, ...] | None:
         """The merged views that are set, if render time knows them all."""
-        is_open = self.layout.names or self.many
+        is_open = self.selection.layout(self.shape, self.strides).names or self.many
         views = None if is_open else self.selection.known_views(*self._sizes_that_matter())
         return None if views is None else tuple(view for view in views if not view.empty)
 

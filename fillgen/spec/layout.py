@@ -8,7 +8,7 @@ along some axes.
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Size = int | str  # a number, or the name of a run-time argument
 
@@ -81,6 +81,17 @@ class Layout:
     @property
     def count(self) -> Product:
         return math.prod((axis.extent for axis in self.axes), start=self.row)
+
+    @property
+    def span(self) -> int:
+        """From the first element to the one after the last. All sizes must be known."""
+        return self.row.factor + sum((axis.extent.factor - 1) * axis.stride.factor for axis in self.axes)
+
+    @property
+    def interleaves(self) -> bool:
+        """Whether an axis steps by less than the span of those within it. All sizes must be known."""
+        inner = (replace(self, axes=self.axes[:count]) for count in range(len(self.axes)))
+        return any(axis.stride.factor < within.span for axis, within in zip(self.axes, inner, strict=True))
 
     @property
     def names(self) -> set[str]:

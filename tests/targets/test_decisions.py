@@ -126,15 +126,21 @@ def test_gpu(need_build, tmp_path):
         {"shape": 1024},
         {"shape": (2, 2, 2, 2, 40), "strides": (999, 400, 150, 50, 1)},
         {"shape": (2,) * 8, "strides": [3**axis for axis in range(8)], "value": "pointer"},
+        {"shape": (4, 40), "strides": (90, 1), "dtype": "uint8x3"},
         {"shape": 8, "regions": ["6:12"]},
+        {"shape": 8, "regions": ["9:12"]},
         {"shape": (6, 6, 6), "regions": fillgen.halo(3, 1)},
     ],
     ids=str,
 )
 def test_small_known_fill_has_at_most_40_lines(target, fields):
-    if target == "sycl" and "regions" in fields:
-        pytest.skip("SYCL serves regions only in its general way")
     assert len(fillgen.render(Fill(**fields), target).splitlines()) <= 40
+
+
+@pytest.mark.parametrize("target", ["ipu", "ascend"])
+@pytest.mark.parametrize(("shape", "strides"), [(1024, None), ((8, 8), (16, 1)), ((2, 3, 9), (99, -20, 1))])
+def test_small_constant_fill_for_an_ai_chip_has_at_most_40_lines(target, shape, strides):
+    assert len(fillgen.render(Fill("float32", shape, strides, 1.5), target).splitlines()) <= 40
 
 
 def test_known_fill_below_a_mebibyte_asks_the_machine_nothing():
