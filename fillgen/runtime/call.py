@@ -49,22 +49,31 @@ def fill(
     return filler(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
 
 
-def _fill_another_type(array: Any, *arguments: Any) -> Any:
+def _fill_another_type(
+    array: Any, value: Any, where: Any, regions: Any, template: str | None, stream: Any
+) -> Any:
+    """For a list, or for the first array of its type."""
     global _ndarray, _fill_ndarray
+    is_list = isinstance(array, _LISTS)
+    if is_list and array and type(array[0]) is _ndarray and len({*map(type, array)}) == 1:
+        _fill_ndarray(tuple(array), value, where, regions, template, stream)
+        return array
     if _is_traced_tensor(array):
         from fillgen.runtime.adapters import torch_operator
 
-        return torch_operator.fill(array, *arguments)
-    if isinstance(array, _LISTS):
-        if array:
-            _adapter_for_all(array).fill_many(tuple(array), *arguments)
+        return torch_operator.fill(array, value, where, regions, template, stream)
+    if not is_list:
+        adapter = _adapter_for(type(array))
+        adapter.fill(array, value, where, regions, template, stream)
+        _fillers[type(array)] = adapter.fill
+    elif array:
+        adapter = _adapter_for_all(array)
+        adapter.fill_many(tuple(array), value, where, regions, template, stream)
+    else:
         return array
-    adapter = _adapter_for(type(array))
-    adapter.fill(array, *arguments)
-    _fillers[type(array)] = adapter.fill
-    if type(array) is getattr(sys.modules.get("numpy"), "ndarray", None):
+    if adapter.__name__.endswith(_PLAIN_ADAPTER):
         _fill_ndarray = adapter.ENTRY.launch
-        _ndarray = type(array)
+        _ndarray = sys.modules["numpy"].ndarray
     return array
 
 

@@ -102,7 +102,7 @@ FAULTS = {
         "invalid launch configuration",
     ),
     "pattern out of phase after a thread's share": (
-        "cpu/few gcc cpu/parts/general/walk.h",
+        "cpu/few gcc cpu/parts/general/jobs.h",
         ("(size < 64 ? 64 * size : size)", "64"),
         "should be 0x.., but is 0x",
     ),
@@ -118,7 +118,7 @@ FAULTS = {
     ),
     "unselected element rewritten": (
         "cpu/few serial cpu/parts/general/masked_words.h",
-        ("    for (; bits; bits", "    *(volatile char*)at = *(volatile char*)at;\n    for (; bits; bits"),
+        ("    // The others go", "    *(volatile char*)at = *(volatile char*)at;\n    // The others go"),
         "AddressSanitizer",
     ),
     "misaligned vector store": (

@@ -15,8 +15,10 @@ void share_items(int64_t count, Find find, Work work) {
     const int64_t cost = find(i, measured) ? footprint(measured) : 0;
     bytes += cost, small_bytes += cost < kLargeItem ? cost : 0;
   }
+  if (bytes == 0) return;
   const auto take_share = [&](int thread, int team) {
     const int64_t share = small_bytes / team + 1;
+    if (count == 1) return work(measured, thread, team, bytes);
     Item item = measured;
     for (int64_t i = 0, dealt = 0; i < count; ++i) {
       if (!find(i, item)) continue;

@@ -6,11 +6,16 @@
 #include "../streaming_policy.h"
 
 constexpr int64_t kVectorBytes = 64, kIsWord = true, kLeastRoundBytes = 1, kStringCopyStep = 1;
+constexpr int64_t kShortRowBytes = 64, kFewRows = 1, kRowsAcross = 1;
 
 struct PatternSpace {
   Pattern pattern;
   PatternSpace(const void* value, int64_t element_bytes, int64_t row_bytes);
+  const char* first_bytes() const;
 };
+
+bool has_mask_along_rows(const Rule& rule);
+bool takes_whole_rows(const Rule& rule);
 
 struct Writer;
 void store_selected(const Writer& writer, const Rule& rule, const int64_t* place, Run run);

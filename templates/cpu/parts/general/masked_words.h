@@ -3,12 +3,24 @@
 #include "masked.h"
 
 // Templates paste what follows.
+// Without masked stores.
 template <int kSize>
 void store_masked_words(const Writer& writer, char* row, const char* mask, int64_t count) {
+  constexpr int kWindow = kSize < 4 ? 8 : 4;
   const Pattern pattern = writer.pattern;
   store_blocks(writer, row, mask, count, kSize, [=](char* at, uint64_t bits) {
-    __builtin_prefetch(at + __builtin_ctzll(bits | uint64_t{1} << 63) * kSize, 1);
-    for (; bits; bits &= bits - 1) memcpy(at + __builtin_ctzll(bits) * kSize, &pattern, kSize);
+    __builtin_prefetch(at + lowest_bit(bits) * kSize, 1);
+    for (uint64_t starts = take_windows<kWindow>(bits); starts; starts &= starts - 1) {
+      const Vector16 vector = Vector16{} + pattern;
+      char* const window = at + lowest_bit(starts) * kSize;
+      memcpy(window, &vector, kSize == 1 ? 8 : 16);
+      if (kSize == 8) memcpy(window + 16, &vector, 16);
+    }
+    // The others go four at a time, and the last round may store the highest again.
+    for (const uint64_t highest = uint64_t{1} << (63 - __builtin_clzll(bits | 1)); bits;) {
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i, bits &= bits - 1) memcpy(at + lowest_bit(bits | highest) * kSize, &pattern, kSize);
+    }
   });
 }
 

@@ -33,6 +33,8 @@ struct PatternSpace {
       memcpy(tile.bytes + done, tile.bytes, size_t(length - done < done ? length - done : done));
     }
   }
+
+  const char* first_bytes() const { return tile.bytes; }
 };
 
 // Copies a step at a time to aligned addresses, with `store(to, from)` for each `kWidth` bytes.

@@ -1,97 +1,89 @@
-// Walks the rows of planned jobs, on one thread or several.
+// Walks the rows of one planned job.
 #pragma once
 #include "writer.h"
 
 // Templates paste what follows.
-struct Plan {
-  Job job;
-  Where where;
-  Nest nest;
-  Rule rule;
+// An address in the array, and an offset for each operand of the selection.
+struct Place {
+  int64_t offsets[kSteps];
+
+  Place moved(const Loop& loop, int64_t turns) const {
+    Place place = *this;
+    for (int k = 0; k < kSteps; ++k) place.offsets[k] += turns * loop.steps[k];
+    return place;
+  }
 };
 
-// What counts is the cache lines that may be touched, however little of each is written.
-int64_t footprint(const Plan& plan) {
-  const Nest& nest = plan.nest;
-  const int64_t stride = nest.rank > 0 ? nest.loops[0].steps[0] : nest.row_bytes;
-  return row_count(nest) * (stride >= nest.row_bytes && stride < nest.row_bytes + 64 ? stride : nest.row_bytes + 64);
+__attribute__((always_inline)) inline void fill_row(const Writer& writer, const Rule& rule, Place place,
+                                                    int64_t row_bytes, Run share) {
+  Run run = rule.select(place.offsets, row_bytes, nullptr);
+  run = {run.from > share.from ? run.from : share.from, run.to < share.to ? run.to : share.to};
+  if (run.from < run.to) store_selected(writer, rule, place.offsets, run);
 }
 
-// Fills the bytes of `share`, counted as if all rows lay end to end.
-void walk(const Plan& plan, const Writer writer, Run share) {
-  const Nest& nest = plan.nest;
-  const Rule rule = plan.rule;
-  const int64_t row_bytes = nest.row_bytes;
-  const Loop inner = nest.rank > 0 ? nest.loops[0] : Loop{1, {}};
-  int64_t indices[kMaxRank] = {}, plane[kSteps], rest = share.from / row_bytes;
-  memcpy(plane, nest.origin, sizeof plane);
-  for (int i = 0; i < kMaxRank && i < nest.rank; rest /= nest.loops[i++].extent) {
-    indices[i] = rest % nest.loops[i].extent;
-    for (int k = 0; k < kSteps && i > 0; ++k) plane[k] += indices[i] * nest.loops[i].steps[k];
-  }
-  // From here on, the share counts from the start of the row at hand.
-  share = {share.from % row_bytes, share.to - share.from / row_bytes * row_bytes};
-  for (int64_t row = indices[0];; row = 0) {
-    for (; row < inner.extent; ++row) {
-      int64_t place[kSteps];
-      for (int k = 0; k < kSteps; ++k) place[k] = plane[k] + row * inner.steps[k];
-      Run run = rule.select(place, row_bytes, nullptr);
-      run = {run.from > share.from ? run.from : share.from, run.to < share.to ? run.to : share.to};
-      if (run.from < run.to) store_selected(writer, rule, place, run);
-      share = {0, share.to - row_bytes};
-      if (share.to <= 0) return;
-    }
-    for (int i = 1; i < kMaxRank; ++i) {
-      const Loop& loop = nest.loops[i];
-      const bool goes_on = ++indices[i] < loop.extent;
-      for (int k = 0; k < kSteps; ++k) plane[k] += (goes_on ? 1 : 1 - loop.extent) * loop.steps[k];
-      if (goes_on) break;
-      indices[i] = 0;
-    }
+// Whether the same one run is selected in each turn of the loop.
+inline bool selects_alike(const Rule& rule, const Loop& loop) {
+  int64_t changes = has_mask_along_rows(rule);
+  for (int k = 1; k < kSteps; ++k) changes |= loop.steps[k];
+  return changes == 0;
+}
+
+// It takes copies, which no store can change, so they stay in registers.
+void fill_rows(const Writer writer, const Rule rule, Place first, const Loop loop, int64_t count, int64_t row_bytes) {
+  if (selects_alike(rule, loop)) {
+    const Run run = rule.select(first.offsets, row_bytes, nullptr);
+    const int64_t start = first.offsets[0] + run.from, stride = loop.steps[0];
+    const auto address = [=](int64_t i, char*) { return reinterpret_cast<char*>(start + i * stride); };
+    if (run.from < run.to) writer.store_rows(count, run.to - run.from, address);
+  } else if (takes_whole_rows(rule)) {
+    writer.store_rows(count, row_bytes, [=](int64_t i, char* skipped) {
+      Place place = first.moved(loop, i);
+      const bool is_selected = rule.select(place.offsets, 1, nullptr).to != 0;
+      return is_selected ? reinterpret_cast<char*>(place.offsets[0]) : skipped;
+    });
+  } else {
+    for (; count > 0; --count, first = first.moved(loop, 1)) fill_row(writer, rule, first, row_bytes, {0, row_bytes});
   }
 }
 
-// Without a selection, each thread takes one adjacent part. With one, the work may lie anywhere, so the job is cut
-// into several rounds of parts, and in each round every thread moves on by one.
-void fill_part(const Plan& plan, int thread, int team, __attribute__((unused)) int64_t all_bytes) {
-  const int64_t size = plan.job.element_bytes, row_bytes = plan.nest.row_bytes,
-                bytes = row_count(plan.nest) * row_bytes;
-  const int64_t worth = kSteps == 1 || team == 1 ? 1 : bytes / team / kLeastRoundBytes + 1;
-  const int64_t rounds = worth < 2 * team ? worth : 2 * team, parts = rounds * team;
-  const auto start_of = [=](int64_t part) {
-    const int64_t at = bytes / parts * part;
-    return part == parts ? bytes : part == 0 ? 0 : at - at % row_bytes % (size < 64 ? 64 * size : size);
-  };
-  const PatternSpace space(plan.job.value, size, row_bytes);
-  Writer writer = {space.pattern, false};
-#ifdef __x86_64__
-  if (all_bytes >= kSmallBytes && row_bytes >= kMinStreamedRun) {
-    // AMD's patience with cached stores is owed to its string stores, which a tile cannot use.
-    const int64_t weight = !kIsWord && __builtin_cpu_is("amd") ? 3 : 1;
-    writer.streams = streaming_pays(weight * all_bytes, bytes / parts, team, writer.pattern);
-    // A page that was never touched arrives in the cache anyway.
-    if (writer.streams && kSteps == 1 && plan.nest.rank == 0 && bytes >= kSmallBytes) {
-      const int64_t middle = (start_of(thread) + start_of(thread + 1)) / 2 / size * size;
-      writer.streams = !is_new_page(reinterpret_cast<char*>(plan.nest.origin[0] + middle), writer.pattern);
-    }
-  }
-#endif
-  for (int64_t round = 0; round < rounds; ++round) {
-    const int64_t part = round * team + (thread + round) % team;
-    const Run share = {start_of(part), start_of(part + 1)};
-    if (share.from < share.to) walk(plan, writer, share);
-  }
-#ifdef __x86_64__
-  if (writer.streams) _mm_sfence();
-#endif
-}
+struct Walk {
+  const Nest& nest;
+  const Rule& rule;
+  const Writer& writer;
 
-template <class Find>
-void fill_jobs(int64_t count, Find find) {
-  const auto find_plan = [&](int64_t number, Plan& found) {
-    found.where = {};
-    if (!find(number, found.job, found.where)) return false;
-    return found.rule = plan(found.nest, found.job, found.where), true;
-  };
-  share_items<Plan>(count, find_plan, fill_part);
-}
+  // Fills the bytes of `share`, which are counted as if all rows within the loop `level` lay end to end. A turn of
+  // that loop has `turn_bytes`.
+  void fill_share(int level, int64_t turn_bytes, Place place, Run share) const {
+    if (level < 0) return fill_row(writer, rule, place, nest.row_bytes, share);
+    const Loop& loop = nest.loops[level];
+    const int64_t first = (share.from + turn_bytes - 1) / turn_bytes, end = share.to / turn_bytes;
+    const auto fill_within = [&](int64_t turn, int64_t from, int64_t to) {
+      const int64_t start = turn * turn_bytes, inner_bytes = level > 0 ? turn_bytes / nest.loops[level - 1].extent : 0;
+      if (from < to) fill_share(level - 1, inner_bytes, place.moved(loop, turn), {from - start, to - start});
+    };
+    if (first > end) return fill_within(end, share.from, share.to);
+    fill_within(first - 1, share.from, first * turn_bytes);
+    if (first < end) fill_turns(level, place.moved(loop, first), end - first);
+    fill_within(end, end * turn_bytes, share.to);
+  }
+
+  // Fills all rows within `count` turns of the loop `level`.
+  void fill_turns(int level, Place place, int64_t count) const {
+    const Loop &loop = nest.loops[level], &inner = nest.loops[level > 0 ? level - 1 : 0];
+    if (level == 0) return fill_rows(writer, rule, place, loop, count, nest.row_bytes);
+    const bool is_quicker_across =
+        inner.extent < kFewRows || (selects_alike(rule, loop) && !selects_alike(rule, inner));
+    if (level == 1 && nest.row_bytes <= 4 * kShortRowBytes && count >= kFewRows && is_quicker_across &&
+        inner.extent <= kRowsAcross / kFewRows) {
+      // The two loops swap, a block at a time, so that each pass finds the block still in the cache.
+      const int64_t block = kRowsAcross / (inner.extent < kFewRows ? kFewRows : inner.extent);
+      for (; count > 0; count -= block, place = place.moved(loop, block)) {
+        for (int64_t i = 0; i < inner.extent; ++i) {
+          fill_rows(writer, rule, place.moved(inner, i), loop, count < block ? count : block, nest.row_bytes);
+        }
+      }
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i) fill_turns(level - 1, place.moved(loop, i), inner.extent);
+  }
+};
