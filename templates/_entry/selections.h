@@ -45,8 +45,8 @@ class Selection {
     }
   }
 
-  // For a view that has passed `check`. Returns false if nothing is selected.
-  bool apply(const View& view, Where& where) const {
+  // For a view that has passed `check`. It may shorten the view. Returns false if nothing is selected.
+  bool apply(View& view, Where& where) const {
     if (kind >= kUpper) return where = triangle(view, kind == kUpper, numbers_[0]), true;
     where = {};
     if (kind != kMask) where.axis = axis_of(view), where.end = view.axes[where.axis].extent;

@@ -109,7 +109,7 @@ class Work {
   }
 
   // Whether the selection takes all lanes of an element or none.
-  bool keeps_lanes_together(const View& view) const {
+  bool keeps_lanes_together(View view) const {
     Where where = {};
     if (selection_.kind) selection_.apply(view, where);
     if (where.operands[0].steps[0] || where.operands[1].steps[0]) return false;

@@ -3,8 +3,9 @@
 #include "where.h"
 
 // Templates paste what follows.
-// The range runs along whichever of the two inner axes has the smaller stride.
-inline Where triangle(const View& view, bool upper, int64_t k) {
+// The range runs along whichever of the two inner axes has the smaller stride. The view loses any last rows in
+// which the range would start past the end.
+inline Where triangle(View& view, bool upper, int64_t k) {
   constexpr int64_t kFar = int64_t{1} << 62;
   k = k > kFar ? kFar : k < -kFar ? -kFar : k;
   const int64_t across = view.axes[0].stride, down = view.axes[1].stride;
@@ -15,5 +16,7 @@ inline Where triangle(const View& view, bool upper, int64_t k) {
   Operand& bound = where.operands[is_stop];
   bound.origin = (where.axis == 1 ? -k : k) + is_stop;
   bound.steps[1 - where.axis] = 1;
+  int64_t& rows = view.axes[1 - where.axis].extent;
+  if (!is_stop && bound.origin > where.end - rows) rows = bound.origin < where.end ? where.end - bound.origin : 1;
   return where;
 }

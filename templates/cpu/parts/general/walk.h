@@ -28,8 +28,8 @@ inline bool selects_alike(const Rule& rule, const Loop& loop) {
   return changes == 0;
 }
 
-// It takes copies, which no store can change, so they stay in registers.
-void fill_rows(const Writer writer, const Rule rule, Place first, const Loop loop, int64_t count, int64_t row_bytes) {
+void fill_rows(const Writer& writer, const Rule& rule, Place first, const Loop& loop, int64_t count,
+               int64_t row_bytes) {
   if (selects_alike(rule, loop)) {
     const Run run = rule.select(first.offsets, row_bytes, nullptr);
     const int64_t start = first.offsets[0] + run.from, stride = loop.steps[0];
@@ -42,7 +42,8 @@ void fill_rows(const Writer writer, const Rule rule, Place first, const Loop loo
       return is_selected ? reinterpret_cast<char*>(place.offsets[0]) : skipped;
     });
   } else {
-    for (; count > 0; --count, first = first.moved(loop, 1)) fill_row(writer, rule, first, row_bytes, {0, row_bytes});
+    const Rule own = rule;  // no store can change a copy, so it stays in registers
+    for (; count > 0; --count, first = first.moved(loop, 1)) fill_row(writer, own, first, row_bytes, {0, row_bytes});
   }
 }
 
@@ -67,16 +68,26 @@ struct Walk {
     fill_within(end, end * turn_bytes, share.to);
   }
 
+  // The two inner loops swap if that gives longer or simpler calls of `fill_rows`. They do so for a block of turns at
+  // a time, so that each pass finds the block still in the cache. This gives the size of a block, or 0.
+  int64_t block_across(int64_t count) const {
+    const Loop &inner = nest.loops[0], &outer = nest.loops[1];
+    const bool is_inner_alike = selects_alike(rule, inner), is_outer_alike = selects_alike(rule, outer);
+    const bool is_longer = inner.extent < kFewRows && count > inner.extent;
+    const bool pays = is_inner_alike == is_outer_alike ? is_longer : is_outer_alike && (is_longer || count >= kFewRows);
+    if (!pays || nest.row_bytes > 4 * kShortRowBytes) return 0;
+    // Lines at such a pitch compete for a few places in the cache.
+    if (outer.steps[0] % 1024 == 0 && inner.extent >= kFewRows) return 0;
+    const int64_t spanned = (outer.steps[0] < 0 ? -outer.steps[0] : outer.steps[0]) / 64 + 1;
+    const int64_t block = kLinesAcross / (spanned < inner.extent ? spanned : inner.extent);
+    return block < kFewRows ? 0 : block < kMostAcross ? block : kMostAcross;
+  }
+
   // Fills all rows within `count` turns of the loop `level`.
   void fill_turns(int level, Place place, int64_t count) const {
     const Loop &loop = nest.loops[level], &inner = nest.loops[level > 0 ? level - 1 : 0];
     if (level == 0) return fill_rows(writer, rule, place, loop, count, nest.row_bytes);
-    const bool is_quicker_across =
-        inner.extent < kFewRows || (selects_alike(rule, loop) && !selects_alike(rule, inner));
-    if (level == 1 && nest.row_bytes <= 4 * kShortRowBytes && count >= kFewRows && is_quicker_across &&
-        inner.extent <= kRowsAcross / kFewRows) {
-      // The two loops swap, a block at a time, so that each pass finds the block still in the cache.
-      const int64_t block = kRowsAcross / (inner.extent < kFewRows ? kFewRows : inner.extent);
+    if (const int64_t block = level == 1 ? block_across(count) : 0) {
       for (; count > 0; count -= block, place = place.moved(loop, block)) {
         for (int64_t i = 0; i < inner.extent; ++i) {
           fill_rows(writer, rule, place.moved(inner, i), loop, count < block ? count : block, nest.row_bytes);
