@@ -7,20 +7,28 @@ import typing
 from dataclasses import replace
 
 from fillgen.bench.cases import Case, size_text
-from fillgen.bench.workloads import Select, Workload
+from fillgen.bench.workloads import RenderedWorkload, Select, Workload
+from fillgen.errors import FillError
 from fillgen.spec.elements import ELEMENTS
 from fillgen.spec.regions import boxes_of
 
-INTERFACES = ("source", "dace", "fill", "workloads")
+INTERFACES = ("source", "dace", "fill")
 _TYPES = ("uint8", "float16", "float32", "float64", "complex128")  # one of each size
 
 
-def drawn_cases(seed: int, count: int, most_bytes: int, interface: str, memory: str) -> list[Case | Workload]:
+def drawn_cases(seed: int, count: int, most_bytes: int, interface: str, memory: str) -> list[Case]:
     """The same views for every interface, as far as it can express them."""
     draw = random.Random(seed)
-    if interface == "workloads":
-        return [_workload(draw, most_bytes) for _ in range(count)]
     return [_through(_draw(draw, most_bytes), interface, memory) for _ in range(count)]
+
+
+def drawn_workloads(seed: int, count: int, most_bytes: int, interface: str) -> list[Workload]:
+    """The same colours, selections and lists for source and for `fillgen.fill`."""
+    if interface == "dace":
+        raise FillError("DaCe has no selections or lists of arrays. Time workloads through source or fill.")
+    draw = random.Random(seed)
+    workloads = [_workload(draw, most_bytes) for _ in range(count)]
+    return workloads if interface == "fill" else [RenderedWorkload(**vars(each)) for each in workloads]
 
 
 def _draw(draw: random.Random, most_bytes: int) -> Case:
@@ -51,13 +59,10 @@ def _draw(draw: random.Random, most_bytes: int) -> Case:
 def _workload(draw: random.Random, most_bytes: int) -> Workload:
     """A colour, a selection or a list of arrays, on a view that PyTorch can make."""
     kind = draw.choice(("colour", "list", *filter(None, typing.get_args(Select))))
-    arrays = draw.choice((3, 20, 200) if kind == "list" else (0, 0, 0, 8)) if kind != "colour" else 0
+    arrays = 0 if kind == "colour" else draw.choice((3, 20, 200) if kind == "list" else (0, 0, 0, 8))
     dtype, lanes = draw.choice(("uint8", "float16", "float32", "float64")), draw.choice((3, 3, 5, 21))
-    left = (
-        _between(draw, 4096, most_bytes // max(arrays, 1))
-        // ELEMENTS[dtype].size
-        // (lanes if kind == "colour" else 1)
-    )
+    element_bytes = ELEMENTS[dtype].size * (lanes if kind == "colour" else 1)
+    left = _between(draw, 4096, most_bytes // max(arrays, 1)) // element_bytes
     columns = _between(draw, 8, min(left // 4, 2**15))
     rows = _between(draw, 4, min(left // columns, 2**12))
     shape = (max(left // columns // rows, 1), rows, columns, *[lanes] * (kind == "colour"))

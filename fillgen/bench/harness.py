@@ -24,9 +24,24 @@ Work = Callable[[int], object]
 class Call:
     """One call of a contender, as `Call` in _harness/bench.j2 reads it."""
 
-    def __init__(self, data: int, sizes: Sequence[int], pattern: bytes, **facts: int) -> None:
-        self._value = ctypes.create_string_buffer(pattern)
-        arguments = ARGUMENTS.numbers(data=data, sizes=sizes, value=ctypes.addressof(self._value))
+    def __init__(
+        self,
+        data: int,
+        sizes: Sequence[int],
+        pattern: bytes,
+        operands: int = 0,
+        table: Sequence[int] = (),
+        **facts: int,
+    ) -> None:
+        self._value, self._table = ctypes.create_string_buffer(pattern), array.array("q", table)
+        arguments = ARGUMENTS.numbers(
+            data=data,
+            sizes=sizes,
+            value=ctypes.addressof(self._value),
+            operands=operands,
+            table=self._table.buffer_info()[0],
+            table_length=len(table),
+        )
         fields = [*arguments, *BENCH_CALL.numbers(**facts)]
         self._as_parameter_ = array.array("q", fields).tobytes()  # what ctypes passes
 

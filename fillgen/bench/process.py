@@ -17,10 +17,12 @@ from fillgen.bench.cases import Case
 from fillgen.bench.harness import Harness, bench_build
 from fillgen.bench.racing import Result
 from fillgen.bench.runner import Bench
-from fillgen.bench.workloads import Workload
+from fillgen.bench.workloads import RenderedWorkload, Workload
 from fillgen.codegen.catalog import Catalog, Target
 from fillgen.codegen.choice import Offer, ask, choose
 from fillgen.errors import FillError
+
+_HAS_SPEC = Case, RenderedWorkload
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,20 @@ def measure(target: Target, request: Request) -> tuple[str, list[Result]]:
 def _measure_here(name: str, request: Request) -> tuple[str, list[Result]]:
     catalog = Catalog(request.template_dirs)
     target = catalog.target(name)
-    cases = [case for case in request.cases if isinstance(case, Case)]
-    offers = _offers(catalog, target, request, cases)
-    cases = [case for case in cases if case.spec.name in offers]
-    # A workload is a call of `fillgen.fill`, which chooses its own template.
-    workloads = [each for each in request.cases if isinstance(each, Workload) and not request.template]
-    workloads = [each for each in workloads if _can_run(each, target)]
-    if not cases and not workloads:
+    wanted = [each for each in request.cases if isinstance(each, Case) or _can_run(each, target)]
+    offers = _offers(catalog, target, request, [each for each in wanted if isinstance(each, _HAS_SPEC)])
+    # Any other workload is a call of `fillgen.fill`, which chooses its own template.
+    served = [
+        each
+        for each in wanted
+        if (each.spec.name in offers if isinstance(each, _HAS_SPEC) else not request.template)
+    ]
+    if not served:
         raise FillError(f"{request.template or name} can time none of these cases.")
+    cases = [each for each in served if isinstance(each, Case)]
+    workloads = [each for each in served if isinstance(each, Workload)]
     called = {case.spec.name for case in cases if not case.live}  # a live fill compiles its own
+    called |= {each.spec.name for each in workloads if isinstance(each, RenderedWorkload)}
     harness = Harness(target, [offer for name, offer in offers.items() if name in called])
     results = []
     if cases:
@@ -63,9 +70,7 @@ def _measure_here(name: str, request: Request) -> tuple[str, list[Result]]:
     if workloads:
         from fillgen.bench import through_workloads
 
-        results += _with_progress(
-            lambda each: through_workloads.measure(each, harness.settings.memory), workloads
-        )
+        results += _with_progress(lambda each: through_workloads.measure(each, harness), workloads)
     return harness.machine, results
 
 
@@ -83,11 +88,13 @@ def _with_progress(measure_one: Callable[[Any], Result], cases: Sequence[Any]) -
         return list(map(measure_one, bar))
 
 
-def _offers(catalog: Catalog, target: Target, request: Request, cases: Sequence[Case]) -> dict[str, Offer]:
+def _offers(
+    catalog: Catalog, target: Target, request: Request, cases: Sequence[Case | RenderedWorkload]
+) -> dict[str, Offer]:
     """By function name. A named template is timed on the cases that it serves."""
     named = catalog.template(request.template, target.name) if request.template else None
     offers = {}
-    for spec, own in {case.spec: case.template for case in cases}.items():
+    for spec, own in {case.spec: getattr(case, "template", "") for case in cases}.items():
         if named is None:
             offers[spec.name] = choose(
                 catalog, spec, target.name, own or None, {} if own else request.options

@@ -1,15 +1,20 @@
-"""Whole calls of `fillgen.fill` with selections, colours and lists of arrays, from `_cases.toml`."""
+"""Fills with selections, colours and lists of arrays, from `_cases.toml` or drawn from a seed."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
+from fillgen.spec.elements import ELEMENTS
+from fillgen.spec.fill import Fill
+
 Select = Literal["", "causal mask", "random mask", "triangle", "lengths", "indices", "listed indices"]
 Model = Literal["", "ResNet-50", "EfficientNet-B4", "ViT-L/16"]
+_TORCHVISION_NAMES = {"ResNet-50": "resnet50", "EfficientNet-B4": "efficientnet_b4", "ViT-L/16": "vit_l_16"}
 
 
 @dataclass(frozen=True)
 class Workload:
-    """A `[[workload]]` table."""
+    """A `[[workload]]` table: one whole call of `fillgen.fill`."""
 
     suite: str = "workloads"
     name: str = ""
@@ -32,8 +37,27 @@ class Workload:
         import torch
         import torchvision
 
-        name = {"ResNet-50": "resnet50", "EfficientNet-B4": "efficientnet_b4", "ViT-L/16": "vit_l_16"}[
-            self.model
-        ]
         with torch.device("meta"):
-            return [tuple(each.shape) for each in torchvision.models.get_model(name).parameters()]
+            return [
+                tuple(each.shape)
+                for each in torchvision.models.get_model(_TORCHVISION_NAMES[self.model]).parameters()
+            ]
+
+
+@dataclass(frozen=True)
+class RenderedWorkload(Workload):
+    """The same work as a call of rendered source from C++. It has three axes, and then any lanes."""
+
+    @property
+    def spec(self) -> Fill:
+        """All sizes and the value come at run time. Only the size of the type matters."""
+        dtype = f"uint{8 * ELEMENTS[self.dtype].size}x{len(self.value)}"
+        where = {
+            "": None,
+            "causal mask": "mask[0,n2,1]",
+            "random mask": "mask",
+            "triangle": "triu(1)",
+            "lengths": "between(lengths[1,0],None)",
+        }.get(self.select, f"at(indices,axis={self.axis})")
+        name = "_".join(re.findall(r"\w+", f"workload {dtype} {where} {bool(self.arrays)}"))
+        return Fill(dtype, "n0,n1,n2", "s0,s1,s2", name=name, where=where, many=bool(self.arrays))

@@ -9,7 +9,7 @@ import click
 
 from fillgen.bench import process, report
 from fillgen.bench.cases import Case, cases_of
-from fillgen.bench.drawn import INTERFACES, drawn_cases
+from fillgen.bench.drawn import INTERFACES, drawn_cases, drawn_workloads
 from fillgen.bench.harness import bench_build
 from fillgen.bench.racing import OURS
 from fillgen.bench.workloads import Workload
@@ -42,6 +42,9 @@ from fillgen.errors import FillError
     show_default=True,
     help="The interface through which drawn cases are timed.",
 )
+@click.option(
+    "--workloads", is_flag=True, help="Draw colours, selections and lists of arrays, in place of views."
+)
 @click.option("--plot", "chart", type=shared.output_file, metavar="FILE", help="Also draw a chart.")
 @shared.as_json
 def command(
@@ -54,6 +57,7 @@ def command(
     count: int,
     most_mib: int,
     through: str,
+    workloads: bool,
     chart: Path | None,
     as_json: bool,
 ) -> None:
@@ -68,8 +72,10 @@ def command(
       fillgen bench --target cuda --match views --match "float32 1 GiB" --json
       fillgen bench --target cuda --seed 7 --through fill --plot drawn.png
     """
-    if seed is None and through != "source":
-        raise FillError("--through is for drawn cases. Give --seed, or --match dace or --match live.")
+    if seed is None and (workloads or through != "source"):
+        raise FillError(
+            "--through and --workloads are for drawn cases. Give --seed, or choose fixed cases with --match."
+        )
     if chart:
         from fillgen.bench import plot
 
@@ -80,11 +86,15 @@ def command(
         memory = each.settings.bench.memory
         if through != "source" and memory not in ("host", "cuda"):
             raise FillError(f"{each.name} can be timed only through its source.")
-        drawn = None if seed is None else drawn_cases(seed, count, most_mib << 20, through, memory)
-        cases = _matching(drawn or cases_of(each), words)
+        if seed is None:
+            cases = _matching(cases_of(each), words)
+        elif workloads:
+            cases = _matching(drawn_workloads(seed, count, most_mib << 20, through), words)
+        else:
+            cases = _matching(drawn_cases(seed, count, most_mib << 20, through, memory), words)
         click.echo(f"Compiling for {each.name} ...", err=True)
         machine, results = process.measure(each, process.Request(template_dirs, template, options, cases))
-        if drawn:
+        if seed is not None:
             results.sort(key=lambda result: result.ratio or math.inf)
         wrong |= any(OURS in result.wrong for result in results)
         runs.append({"target": each.name, "machine": machine, **report.as_data(results)})

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from fillgen.bench.cases import Case, cases_of
-from fillgen.bench.drawn import INTERFACES, drawn_cases
+from fillgen.bench.drawn import drawn_cases, drawn_workloads
 from fillgen.bench.harness import compile_harness
 from fillgen.codegen.catalog import Catalog
 from fillgen.codegen.choice import choose
@@ -58,28 +58,49 @@ def test_gpu_harness_compiles(need, tmp_path):
     offer = choose(
         catalog, [case for case in cases_of(target) if isinstance(case, Case)][-1].spec, "cuda", None, {}
     )
-    assert compile_harness(target, [offer], tmp_path).exists()
+    listed = next(each for each in drawn_workloads(1, 200, 2**20, "source") if each.arrays and each.select)
+    assert compile_harness(target, [offer, choose(catalog, listed.spec, "cuda", None, {})], tmp_path).exists()
 
 
-@pytest.mark.parametrize("interface", INTERFACES)
-def test_drawn_cases_are_right_and_sorted_through_each_interface(interface, cli, tmp_path):
-    count = 1 if interface in ("dace", "workloads") else 6
-    words = [
-        "--seed",
-        LIST_SEED if interface == "workloads" else 3,
-        "--count",
-        count,
-        "--most-mib",
-        1,
-        "--through",
-        interface,
-        "--plot",
-        tmp_path / "a.svg",
-    ]
+@pytest.mark.parametrize(
+    ("count", "words"),
+    [
+        (6, "--seed 3 --through source"),
+        (1, "--seed 3 --through dace"),
+        (6, "--seed 3 --through fill"),
+        (1, f"--seed {LIST_SEED} --through fill --workloads"),
+    ],
+)
+def test_drawn_cases_are_right_and_sorted_through_each_interface(count, words, cli, tmp_path):
+    words = [*words.split(), "--count", count, "--most-mib", 1, "--plot", tmp_path / "a.svg"]
     cases = json.loads(cli("bench", "--target", "cpu", "--json", *words).stdout)["runs"][0]["cases"]
     assert [case["wrong"] for case in cases] == [[]] * count
     assert [case["ratio"] for case in cases] == sorted(case["ratio"] for case in cases)
     assert all(case["case"] in (tmp_path / "a.svg").read_text() for case in cases)
+
+
+def test_each_kind_of_drawn_workload_is_right_as_source(cli, need_module, monkeypatch):
+    need_module("torch")
+    monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")  # so that this peer compiles nothing
+    drawn = drawn_workloads(1, 200, 2**20, "source")
+    kinds = {(each.select, len(each.value) > 1): each.name for each in drawn if each.dtype == "float16"}
+    words = [word for name in kinds.values() for word in ("--match", name)]
+    result = cli(
+        "bench",
+        "--target",
+        "cpu",
+        "--json",
+        "--seed",
+        1,
+        "--count",
+        200,
+        "--most-mib",
+        1,
+        "--workloads",
+        *words,
+    )
+    cases = json.loads(result.stdout)["runs"][0]["cases"]
+    assert len(kinds) == 8 and [case["wrong"] for case in cases] == [[]] * 8
 
 
 def test_drawn_cases_cover_what_they_promise():
