@@ -35,6 +35,10 @@ def command(name: str, parent_name: str, folder: Path, template_dirs: tuple[str,
     if name in catalog.target_names:
         raise FillError(f"'{name}' is a target already. To add to it, put a template in {folder / name}.")
     parent = catalog.target(parent_name)
+    if not parent.file_or("_starter.j2", ""):
+        raise FillError(
+            f"'{parent.name}' has no _starter.j2 to copy. Copy its folder, or start from another target."
+        )
     variables = {
         "name": name,
         "parent": parent.name,
@@ -42,8 +46,7 @@ def command(name: str, parent_name: str, folder: Path, template_dirs: tuple[str,
         "dace_backend": parent.settings.dace.backend,
     }
     texts = {"target.toml": parent.sandbox.render("_core/new_target.j2", variables)}
-    with parent.sandbox.located_errors({}):
-        texts["fast.j2"] = read_text(parent.sandbox.find("_starter.j2"))
+    texts["fast.j2"] = read_text(parent.sandbox.find("_starter.j2"))
 
     (folder / name).mkdir(parents=True)
     for file, text in texts.items():

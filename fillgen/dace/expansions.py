@@ -34,9 +34,8 @@ def register_templates(template_dirs: Folders = ()) -> None:
 
 def replace_with_best_call(site: Site, rank: int) -> None:
     """Expands the node to its best template, without a step in DaCe's history."""
-    site = Site(
-        site.node, site.state, site.repeats_first
-    )  # a neighbour's expansion may have replaced its edges
+    # The site is read again, since a neighbour's expansion may have replaced its edges.
+    site = Site(site.node, site.state, site.repeats_first)
     offer = _best_offer(site)
     assert offer, "the built-in templates serve every fill that is claimed"
     tasklet = templated.expand(site, offer, rank)

@@ -153,9 +153,8 @@ def _as_time(value: Any, kind: str) -> Any:
         return numpy.array(microseconds // size, "int64").view(f"m8[{unit}]")[()]
     if kind == "M" and isinstance(value, datetime.date | str):
         given = numpy.array(value, "M8")[()]
-        if (
-            isinstance(value, datetime.date) or str(given)[:4] == value.strip()[:4]
-        ):  # the year has not wrapped
+        keeps_its_year = isinstance(value, datetime.date) or str(given)[:4] == value.strip()[:4]
+        if keeps_its_year:
             return given
     raise TypeError
 

@@ -55,9 +55,8 @@ class DeviceValue(NamedTuple):
 class Pattern(NamedTuple):
     data: bytes | int  # or its address on the device
     lanes: int | None  # if it is a sequence
-    spans: (
-        tuple[int, ...] | None
-    )  # if an element has gaps: the offset and the size of each stretch between them
+    # If an element has gaps, this has the offset and the size of each stretch between them.
+    spans: tuple[int, ...] | None
     is_lasting: bool  # whether the same object will always give this pattern
 
 

@@ -23,9 +23,8 @@ class Placement:
     offset: int  # of element [0, 0, ...], in bytes
     buffer_bytes: int
     selection: Selection = WHOLE
-    arguments: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # the numbers and arrays that the selection names
+    # The numbers and the arrays that the selection names.
+    arguments: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def around(

@@ -152,6 +152,16 @@ def test_new_target_passes_check(parent, build, cases, cli, tmp_path, need_build
     assert "1 passed" in result.stdout, result.output
 
 
+def test_new_needs_a_parent_with_a_starter(cli, write, tmp_path):
+    write("vendor/bare/target.toml", "format = 1\n")
+    result = cli(
+        "new", "acme", "--from", "bare", "--template-dir", tmp_path / "vendor", "--dir", tmp_path / "new"
+    )
+    assert result.exit_code == 2
+    assert "'bare' has no _starter.j2" in result.output
+    assert not (tmp_path / "new").exists()
+
+
 def test_new_target_can_be_timed(cli, tmp_path):
     cli("new", "acme", "--from", "cpu", "--dir", tmp_path)
     result = cli("bench", "--template-dir", tmp_path, "--target", "acme", "--match", "float16 4 KiB")

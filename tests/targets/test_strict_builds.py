@@ -79,6 +79,15 @@ def test_strict_warnings(name, need_build, tmp_path):
     subprocess.run([*command.split(), source], cwd=tmp_path, env=build.process_environment, check=True)
 
 
+def test_every_cpu_fill_links_without_the_cpp_library(write, tmp_path):
+    """Unoptimized code is the harder case, since it keeps exception handlers that nothing can reach."""
+    sources = [
+        write("main.c", "int main(void) {}"),
+        write("fills.cpp", many_fills(CPU.split(), ("uint8", "complex128"))),
+    ]
+    subprocess.run(["gcc", "-fopenmp", *sources], cwd=tmp_path, check=True)
+
+
 MAIN = """
     #include <stdint.h>
     #include <stdlib.h>

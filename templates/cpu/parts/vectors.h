@@ -3,12 +3,6 @@
 #include "given.h"
 
 // Templates paste what follows.
-#ifdef __has_feature
-#if __has_feature(memory_sanitizer)
-#define FILLGEN_MEMORY_SANITIZER  // which cannot see the stores of inline assembly
-#endif
-#endif
-
 // The run has at least one vector. The first and last stores may be unaligned; those between are not.
 template <class Vector>
 __attribute__((always_inline)) inline void fill_vectors(char* at, int64_t bytes, const Vector& vector) {

@@ -51,9 +51,9 @@ inline uint64_t take_windows(uint64_t& bits) {
 
 // Empty blocks are skipped, and full ones join into runs. `partly(at, bits)` stores any other block.
 template <class Partly>
-__attribute__((always_inline)) inline void store_blocks(const Writer& writer, char* at, const char* mask, int64_t count,
-                                                        int64_t size, const Partly& partly) {
-  const auto bits_at = [=](int64_t i) __attribute__((always_inline)) {
+FILLGEN_INLINED inline void store_blocks(const Writer& writer, char* at, const char* mask, int64_t count, int64_t size,
+                                         const Partly& partly) {
+  const auto bits_at = [=](int64_t i) FILLGEN_INLINED {
     if (i + 64 <= count) return bits_of(mask + i);
     return i >= count ? uint64_t{0} : i > 0 ? bits_of(mask + count - 64) >> (i + 64 - count) : bits_of_few(mask, count);
   };

@@ -89,11 +89,6 @@ void stream_run(char* at, int64_t bytes, Pattern tile) {
 __attribute__((noinline)) void fill_long(char* at, int64_t bytes, Pattern tile) {
   if (bytes <= tile->span + kTileStep) return (void)memcpy(at, tile->bytes, size_t(bytes));
 #ifdef __x86_64__
-#ifdef __has_feature
-#if __has_feature(memory_sanitizer)
-#define FILLGEN_MEMORY_SANITIZER  // which cannot see the stores of inline assembly
-#endif
-#endif
 #ifndef FILLGEN_MEMORY_SANITIZER
   if (bytes >= kStringCopyBytes && __builtin_cpu_is("intel")) return copy_strings(at, bytes, tile);
 #endif

@@ -14,8 +14,8 @@ struct Place {
   }
 };
 
-__attribute__((always_inline)) inline void fill_row(const Writer& writer, const Rule& rule, Place place,
-                                                    int64_t row_bytes, Run share) {
+FILLGEN_INLINED inline void fill_row(const Writer& writer, const Rule& rule, Place place, int64_t row_bytes,
+                                     Run share) {
   Run run = rule.select(place.offsets, row_bytes, nullptr);
   run = {run.from > share.from ? run.from : share.from, run.to < share.to ? run.to : share.to};
   if (run.from < run.to) store_selected(writer, rule, place.offsets, run);
@@ -70,8 +70,7 @@ struct Walk {
 
   // The two inner loops swap if that gives longer or simpler calls of `fill_rows`. They do so for a block of turns at
   // a time, so that each pass finds the block still in the cache. This gives the size of a block, or 0.
-  int64_t block_across(int64_t count) const {
-    const Loop &inner = nest.loops[0], &outer = nest.loops[1];
+  int64_t block_across(const Loop& inner, const Loop& outer, int64_t count) const {
     const bool is_inner_alike = selects_alike(rule, inner), is_outer_alike = selects_alike(rule, outer);
     const bool is_longer = inner.extent < kFewRows && count > inner.extent;
     const bool pays = is_inner_alike == is_outer_alike ? is_longer : is_outer_alike && (is_longer || count >= kFewRows);
@@ -87,7 +86,7 @@ struct Walk {
   void fill_turns(int level, Place place, int64_t count) const {
     const Loop &loop = nest.loops[level], &inner = nest.loops[level > 0 ? level - 1 : 0];
     if (level == 0) return fill_rows(writer, rule, place, loop, count, nest.row_bytes);
-    if (const int64_t block = level == 1 ? block_across(count) : 0) {
+    if (const int64_t block = level == 1 ? block_across(inner, loop, count) : 0) {
       for (; count > 0; count -= block, place = place.moved(loop, block)) {
         for (int64_t i = 0; i < inner.extent; ++i) {
           fill_rows(writer, rule, place.moved(inner, i), loop, count < block ? count : block, nest.row_bytes);

@@ -3,6 +3,13 @@
 #include "given.h"
 
 // Templates paste what follows.
+// Without optimization, GCC gives inlined code an exception handler, which would need the C++ library.
+#ifdef __OPTIMIZE__
+#define FILLGEN_INLINED __attribute__((always_inline))
+#else
+#define FILLGEN_INLINED
+#endif
+
 struct Writer {
   Pattern pattern;
   const char* first_bytes;  // the first kShortRowBytes of any run
@@ -36,7 +43,7 @@ struct Writer {
   }
 
   // A short run takes one store from each end. One that is left out goes to a local array, which needs no branch.
-  template <int kWidth, class Address>
+  template <unsigned kWidth, class Address>
   void store_ends(int64_t count, int64_t bytes, Address address) const {
     const int64_t last = kWidth > 1 ? bytes - kWidth : 0;
     char head[kWidth], tail[kWidth], skipped[2 * kWidth];
