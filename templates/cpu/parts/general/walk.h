@@ -82,10 +82,41 @@ struct Walk {
     return block < kFewRows ? 0 : block < kMostAcross ? block : kMostAcross;
   }
 
+  // Whether the same whole rows of the innermost loop are selected in all turns of the loops up to `level`.
+  bool repeats_rows(int level) const {
+    const Loop& inner = nest.loops[0];
+    bool repeats = takes_whole_rows(rule) && !selects_alike(rule, inner);
+    for (int i = 1; i < kMaxRank && i <= level; ++i) repeats = repeats && selects_alike(rule, nest.loops[i]);
+    return repeats && inner.extent >= kFewRows && inner.extent <= kMostListed;
+  }
+
+  // Such rows are looked up once, and kept as a list of offsets.
+  __attribute__((noinline)) void fill_repeated(int level, Place place, int64_t count) const {
+    int64_t offsets[kMostListed], listed = 0;
+    for (int64_t i = 0; i < nest.loops[0].extent; ++i) {
+      Place row = place.moved(nest.loops[0], i);
+      const bool is_selected = rule.select(row.offsets, 1, nullptr).to != 0;
+      offsets[listed] = row.offsets[0] - place.offsets[0], listed += is_selected;
+    }
+    fill_listed(level, place.offsets[0], count, offsets, listed);
+  }
+
+  void fill_listed(int level, int64_t start, int64_t count, const int64_t* offsets, int64_t listed) const {
+    for (; count > 0; --count, start += nest.loops[level].steps[0]) {
+      const auto address = [=](int64_t i, char*) { return reinterpret_cast<char*>(start + offsets[i]); };
+      if (level > 1) {
+        fill_listed(level - 1, start, nest.loops[level - 1].extent, offsets, listed);
+      } else {
+        writer.store_rows(listed, nest.row_bytes, address);
+      }
+    }
+  }
+
   // Fills all rows within `count` turns of the loop `level`.
   void fill_turns(int level, Place place, int64_t count) const {
     const Loop &loop = nest.loops[level], &inner = nest.loops[level > 0 ? level - 1 : 0];
     if (level == 0) return fill_rows(writer, rule, place, loop, count, nest.row_bytes);
+    if (repeats_rows(level)) return fill_repeated(level, place, count);
     if (const int64_t block = level == 1 ? block_across(inner, loop, count) : 0) {
       for (; count > 0; count -= block, place = place.moved(loop, block)) {
         for (int64_t i = 0; i < inner.extent; ++i) {
