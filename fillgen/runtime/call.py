@@ -95,7 +95,7 @@ def _adapter_for(kind: type) -> ModuleType:
             adapter = importlib.import_module(f"{__package__}.adapters.{name}")
             reason = adapter.why_not(kind)  # which may import more
         if reason:
-            raise FillError(f"cannot fill a {kind.__name__}: {reason}.")
+            raise FillError(f"cannot fill this {kind.__name__}: {reason}.")
         _adapters[kind] = adapter
     return _adapters[kind]
 

@@ -25,6 +25,7 @@ __all__ = ["FillError", "Where", "facts_of", "ndarray", "pattern_of"]
 
 # DLPack's numbers for kinds of device.
 HOST, CUDA, ROCM, ONE_API = 1, 2, 10, 14
+_BUFFERS = (array.array, bytearray, ctypes.Array, memoryview)
 
 
 class Framework(NamedTuple):
@@ -123,9 +124,14 @@ def as_operand(role: str, given: Any) -> Any:
             made = numpy.asarray(given)
             return made if made.size else made.astype(bool if "mask" in role else int)
         except (ValueError, TypeError, RuntimeError):
-            pass
-    elif hasattr(given, "__dlpack__") or isinstance(
-        given, array.array | bytearray | ctypes.Array | memoryview
-    ):
+            raise FillError(
+                f"{role} is {quoted(given)}, but must hold plain numbers, in rows of equal length."
+            ) from None
+    if hasattr(given, "__dlpack__") or isinstance(given, _BUFFERS):
         return given
+    if isinstance(given, str):
+        raise FillError(
+            f"{role} is the text {quoted(given)}, which only a spec takes. Give an array, or call "
+            "fillgen.at, fillgen.between, fillgen.triu or fillgen.tril with numbers."
+        )
     raise FillError(f"{role} is {quoted(given)}, but must be an array or a list.")

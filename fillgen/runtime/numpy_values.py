@@ -106,7 +106,8 @@ def _encode_record(value: Any, dtype: Type) -> bytes:
         try:
             data = numpy.frombuffer(encode(part, field), numpy.uint8)
         except FillError as error:
-            raise FillError(f"the field '{name}': {error}") from None
+            advice = "" if is_record else " To give each field its own value, use a tuple."
+            raise FillError(f"the field '{name}': {error}{advice}") from None
         numpy.copyto(record[offset : offset + field.itemsize], data, where=_used_bytes(field))
     return record.tobytes()
 

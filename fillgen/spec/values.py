@@ -143,7 +143,9 @@ def _split(value: Any) -> tuple[Real, Real]:
         return Context(digits).divide(int(value.numerator), int(value.denominator)), 0
     if isinstance(value, complex):
         return value.real, value.imag
-    raise FillError(f"value is {quoted(value)}, but must be one number.")
+    is_array = hasattr(value, "__dlpack__") and not isinstance(value, numpy.ndarray)
+    advice = " Take the number out of it, with .item()." if is_array else ""
+    raise FillError(f"value is {quoted(value)}, but must be one number.{advice}")
 
 
 def _parse(text: str, element: Element) -> tuple[Real, Real]:
@@ -164,8 +166,8 @@ def _parse(text: str, element: Element) -> tuple[Real, Real]:
         return Decimal(word), 0
     except (ValueError, InvalidOperation):
         raise FillError(
-            f"value {quoted(text)} is not a number. Write it like 3, -1.5e3, -inf, nan, 1+2j or true; "
-            "'pointer' reads it from memory, and no value at all makes it an argument."
+            f"value {quoted(text)} is not a number. Write it like 3, -1.5e3, -inf, nan, 1+2j or true. "
+            "In a spec, 'pointer' reads it from memory, and no value at all makes it an argument."
         ) from None
 
 

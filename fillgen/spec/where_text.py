@@ -72,7 +72,8 @@ def _array(operand: Operand) -> ArrayArgument:
 def _with_rank(operand: Operand, rank: int) -> Operand:
     if isinstance(operand, ArrayArgument) and operand.strides and len(operand.strides) != rank:
         raise FillError(
-            f"{operand} has {len(operand.strides)} strides, but must have {rank}. Use 0 to broadcast."
+            f"{operand} must have a stride for each axis, so {rank} and not {len(operand.strides)}. "
+            "Use 0 to broadcast."
         )
     return operand
 
@@ -104,8 +105,10 @@ def _parse(text: str) -> Where:
             named = {str(each.arg).lower(): _evaluate(each.value) for each in keywords}
             try:
                 return _BUILDERS[word.lower()](*map(_evaluate, arguments), **named)
-            except TypeError as error:
-                raise FillError(f"where is {quoted(text)}, but {error}.") from None
+            except TypeError:
+                raise FillError(
+                    f"where is {quoted(text)}, but {word} does not take these arguments. {_FORMS}"
+                ) from None
     hint = near_miss(text.partition("(")[0].strip(), ["mask", *_BUILDERS])
     raise FillError(f"where is {quoted(text)}, which is no selection.{hint} {_FORMS}")
 

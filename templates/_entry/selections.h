@@ -85,9 +85,13 @@ class Selection {
     kept_[k] = ::read(array, framework, object, false), kept_[2 + k] = shared(object);
     const View& view = array.view;
     const Type& type = type_of(array.type);
-    if (kind == kMask ? type.kind != 'b' : type.kind != 'i' && type.kind != 'u') {
-      const char* const wanted = kind == kMask ? "booleans" : "integers in the machine's byte order";
-      refuse("%s must hold %s, and not %S.", role(), wanted, static_cast<PyObject*>(type.dtype));
+    PyObject* const dtype = type.dtype;
+    if (kind == kMask && type.kind != 'b') {
+      refuse("the mask must hold booleans, and not %S. Indices go in fillgen.at, and slices in regions.", dtype);
+    }
+    if (kind != kMask && type.kind != 'i' && type.kind != 'u') {
+      const char* const order = type.kind == '-' ? " in the machine's byte order" : "";
+      refuse("%s must hold integers%s, and not %S.", role(), order, dtype);
     }
     if (array.was_merged) refuse("%s has more than %d axes.", role(), kMaxRank);
     if ((reinterpret_cast<intptr_t>(view.start) | stride_bits(view)) % view.row_bytes != 0) {

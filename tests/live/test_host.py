@@ -24,10 +24,10 @@ PACKED = [("flag", "u1"), ("number", "f4")]
     [
         (numpy.broadcast_to(numpy.zeros(1), 4), {}, "read-only"),
         (numpy.frombuffer(bytes(8)), {}, "read-only"),
-        (numpy.float32(0), {}, "no array"),
-        ([0], {}, "array 0 of the list: cannot fill a int"),
+        (numpy.float32(0), {}, "not an array"),
+        ([0], {}, "array 0 of the list: cannot fill this int"),
         (range(2), {}, "the buffer protocol or DLPack"),
-        (b"ab", {}, "no array that can change"),
+        (b"ab", {}, "not an array that can be written"),
         (memoryview(b"ab"), {}, "read-only"),
         (numpy.zeros(2, object), {}, "array of object"),
         (numpy.ma.zeros(2), {}, "masked"),

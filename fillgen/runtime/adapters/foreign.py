@@ -9,6 +9,10 @@ from fillgen.runtime import hooks
 
 _DLPACK_HOSTS = (hooks.HOST, 3, 11)  # the last two are memory that CUDA or ROCm has pinned
 _LEGACY_STREAM = 1  # DLPack's name for CUDA's default stream
+_WHAT_IS_TAKEN = (
+    "fillgen takes arrays, and whatever has the buffer protocol or DLPack. Several arrays go in one flat "
+    "list, as in list(model.parameters())"
+)
 
 
 def describe(array: Any, _is_written: int = 0, host_only: bool = False) -> Any:
@@ -20,19 +24,15 @@ def describe(array: Any, _is_written: int = 0, host_only: bool = False) -> Any:
         return numpy.asarray(memoryview(array))
     except (TypeError, ValueError, BufferError, NotImplementedError, RuntimeError) as error:
         if not hasattr(array, "__dlpack__"):
-            reason = (
-                "It takes arrays, and whatever has the buffer protocol or DLPack"
-                if isinstance(error, TypeError)
-                else error
-            )
-            raise FillError(f"cannot fill a {name} in place. {reason}.") from None
+            reason = _WHAT_IS_TAKEN if isinstance(error, TypeError) else error
+            raise FillError(f"cannot fill this {name} in place. {reason}.") from None
     try:
         if array.__dlpack_device__()[0] in _DLPACK_HOSTS:
             return _exported(array, {})
         if not host_only:
             return _exported(array, {"stream": _LEGACY_STREAM})
     except (TypeError, ValueError, BufferError, RuntimeError, AttributeError) as error:
-        raise FillError(f"cannot take a {name} through DLPack: {error}") from None
+        raise FillError(f"cannot take this {name} through DLPack: {error}") from None
     raise FillError(f"the {name} is on another device, or of another framework, than the array.")
 
 

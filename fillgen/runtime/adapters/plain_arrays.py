@@ -17,7 +17,7 @@ _IMMUTABLE_PACKAGES = {"jax", "jaxlib", "tensorflow"}
 
 def why_not(kind: type) -> str:
     if issubclass(kind, numpy.generic | str | bytes | int | float | complex):
-        return "it is no array that can change"
+        return "it is not an array that can be written"
     if not _IMMUTABLE_PACKAGES.isdisjoint(base.__module__.partition(".")[0] for base in kind.__mro__):
         return "its arrays are immutable"
     if kind is numpy.ndarray or not issubclass(kind, numpy.ndarray):
