@@ -117,7 +117,8 @@ struct Tensor {
   }
   Tensor slice(size_t begin, size_t end, unsigned axis = 0) const {
     model::require(begin <= end && end <= dim(axis), "a slice is out of bounds");
-    return pick(axis, end - begin, [=](size_t i) { return begin + i; });
+    return pick(
+        axis, 1, [=](size_t) { return begin; }, end - begin);
   }
   std::vector<Tensor> slices(ArrayRef<Interval> intervals, unsigned axis = 0) const {
     std::vector<Tensor> parts;
@@ -139,18 +140,20 @@ struct Tensor {
   size_t inner(unsigned axis) const { return axis + 1 == rank() ? 1 : inner(axis + 1) * dim(axis + 1); }
 
  private:
+  // Takes `count` stretches of the axis, each of `length` indices from `index(i)` on.
   template <class Index>
-  Tensor pick(unsigned axis, size_t count, Index index) const {
+  Tensor pick(unsigned axis, size_t count, Index index, size_t length = 1) const {
     auto picked = std::make_shared<model::Cells>();
     const size_t before = outer(axis), within = inner(axis);
+    picked->reserve(before * count * length * within);
     for (size_t o = 0; o < before; ++o) {
       for (size_t i = 0; i < count; ++i) {
         const auto from = cells->begin() + (o * dim(axis) + index(i)) * within;
-        for (auto cell = from; cell != from + within; ++cell) picked->push_back(*cell);
+        picked->insert(picked->end(), from, from + length * within);
       }
     }
     Tensor result = {type, extents, picked};
-    return result.extents[axis] = count, result;
+    return result.extents[axis] = count * length, result;
   }
 };
 
