@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,19 @@ class Result:
     @property
     def share(self) -> float | None:
         return self.ours / max(self.limits.values()) if self.ours and self.limits else None
+
+
+def wall_clock(wait: Callable[[], object]) -> Clock:
+    """The host's time for the work, until `wait` says that the target has finished it."""
+
+    def clock(work: Work, times: int) -> float:
+        wait()
+        start = time.perf_counter()
+        work(times)
+        wait()
+        return time.perf_counter() - start
+
+    return clock
 
 
 def race(

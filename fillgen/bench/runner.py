@@ -1,6 +1,5 @@
 """Checks each contender's result, then times all of them in turn."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy
@@ -8,7 +7,7 @@ import numpy
 from fillgen.bench import frameworks, through_fill
 from fillgen.bench.cases import GUARD, Case
 from fillgen.bench.harness import Call, Harness, Work
-from fillgen.bench.racing import OURS, Result, race
+from fillgen.bench.racing import OURS, Result, race, wall_clock
 from fillgen.errors import FillError
 from fillgen.spec.layout import merged_layout
 from fillgen.spec.reference import blank_for
@@ -76,7 +75,9 @@ class Bench:
         }
         fills, wrong = self._verified(programs, case)
         limits, wrong_limits = self._verified({"outside DaCe": outside}, case)
-        return race(case, fills, limits, case.view_bytes, wrong + wrong_limits, self._wall_clock)
+        return race(
+            case, fills, limits, case.view_bytes, wrong + wrong_limits, wall_clock(self._harness.wait)
+        )
 
     def _measure_live(self, case: Case) -> Result:
         """Whole Python calls, back to back, and then the wait for the last."""
@@ -86,14 +87,7 @@ class Bench:
             fills: dict[str, Work] = {name: _once(make) for name, make in makers.items() if name not in wrong}
         else:
             fills, wrong = self._verified(through_fill.on_a_view(case, self._buffer(), OURS), case)
-        return race(case, fills, {}, 0, wrong, self._wall_clock)
-
-    def _wall_clock(self, work: Work, times: int) -> float:
-        self._harness.wait()
-        start = time.perf_counter()
-        work(times)
-        self._harness.wait()
-        return time.perf_counter() - start
+        return race(case, fills, {}, 0, wrong, wall_clock(self._harness.wait))
 
     def _buffer(self) -> frameworks.Buffer:
         return frameworks.Buffer(

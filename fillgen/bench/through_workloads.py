@@ -1,7 +1,6 @@
 """Checks and times a workload, beside its peers and a dense fill of as many bytes."""
 
 import functools
-import time
 from dataclasses import replace
 
 import torch
@@ -9,7 +8,7 @@ import torch
 import fillgen
 from fillgen.bench import frameworks
 from fillgen.bench.harness import Call, Harness, Work
-from fillgen.bench.racing import OURS, Result, race
+from fillgen.bench.racing import OURS, Result, race, wall_clock
 from fillgen.bench.workload_peers import Scene, Way
 from fillgen.bench.workloads import RenderedWorkload, Workload
 
@@ -45,15 +44,7 @@ def measure(workload: Workload, harness: Harness) -> Result:
     if rendered and OURS in fills:
         fills[OURS] = rendered
     limits = {"dense": _repeated(lambda: fillgen.fill(dense, max(workload.value)), workload.in_graph)}
-
-    def clock(work: Work, times: int) -> float:
-        wait()
-        start = time.perf_counter()
-        work(times)
-        wait()
-        return time.perf_counter() - start
-
-    return race(replace(workload, view_bytes=selected), fills, limits, selected, wrong, clock)
+    return race(replace(workload, view_bytes=selected), fills, limits, selected, wrong, wall_clock(wait))
 
 
 def _rendered(workload: RenderedWorkload, scene: Scene, harness: Harness) -> Work:

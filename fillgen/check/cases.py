@@ -8,10 +8,10 @@ from dataclasses import replace
 from fillgen.check.case import Case
 from fillgen.check.operands import number_near, with_selection
 from fillgen.check.specs import REPRESENTATIVES
-from fillgen.check.strides import known, with_strides
+from fillgen.check.strides import known, known_strides, with_strides
 from fillgen.codegen.choice import Offer, statement
 from fillgen.spec.fill import Fill
-from fillgen.spec.layout import dense_strides, merged_layout
+from fillgen.spec.layout import merged_layout
 from fillgen.spec.reference import Placement
 
 _GUARD = 256
@@ -60,7 +60,7 @@ def _row_bytes(case: Case) -> int:
 
 def _placement(spec: Fill, sizes: _Sizes, before: int, after: int) -> Placement:
     shape = [max(extent, 0) for extent in known(spec.shape, sizes)]
-    strides = dense_strides(shape) if spec.strides is None else known(spec.strides, sizes)
+    strides = known_strides(spec.strides, shape, sizes)
     placement = Placement.around(shape, strides, spec.element.size, before, after)
     return replace(placement, selection=spec.selection, arguments=sizes)
 

@@ -1,7 +1,6 @@
 """Draws what a selection names: its numbers, and the contents of its masks, lists and bounds."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +8,8 @@ import numpy
 from numpy.typing import NDArray
 
 from fillgen.check.case import Case
-from fillgen.check.strides import known, with_strides
+from fillgen.check.strides import known, known_strides, with_strides
 from fillgen.spec.fill import Fill
-from fillgen.spec.layout import dense_strides
 from fillgen.spec.operand_selections import ArrayArgument, At, OperandSelection
 from fillgen.spec.reference import Placement
 
@@ -41,7 +39,7 @@ def with_selection(case: Case, spec: Fill, draw: random.Random) -> Case:
             dtype = numpy.dtype(operand.dtype)
             before = len(block) + -len(block) % 8 + dtype.itemsize * draw.choice((0, 0, 1, 3, 8))
             place = Placement.around(
-                own_shape, _strides(operand, own_shape, sizes), dtype.itemsize, before, 0
+                own_shape, known_strides(operand.strides, own_shape, sizes), dtype.itemsize, before, 0
             )
             count = (place.buffer_bytes - before) // dtype.itemsize
             contents = (
@@ -56,7 +54,8 @@ def with_selection(case: Case, spec: Fill, draw: random.Random) -> Case:
         arguments: dict[str, Any] = {**sizes, **own}
         for each in (each for each in selection.operands if isinstance(each, ArrayArgument)):
             extents = known(selection.operand_shape(place.shape), arguments)
-            steps = [step * numpy.dtype(each.dtype).itemsize for step in _strides(each, extents, arguments)]
+            strides = known_strides(each.strides, extents, arguments)
+            steps = [stride * numpy.dtype(each.dtype).itemsize for stride in strides]
             arguments[each.name] = numpy.ndarray(extents, each.dtype, block, sizes[each.name], steps)
         return replace(place, arguments=arguments)
 
@@ -71,10 +70,6 @@ def number_near(extent: int, draw: random.Random) -> int:
     if draw.random() < 0.06:
         return draw.choice(_WILD)
     return draw.randint(0, min(extent, 3)) if draw.random() < 0.3 else draw.randint(-extent - 2, extent + 2)
-
-
-def _strides(operand: ArrayArgument, shape: Sequence[int], sizes: Any) -> Sequence[int]:
-    return dense_strides(shape) if operand.strides is None else known(operand.strides, sizes)
 
 
 def _booleans(count: int, is_large: bool, draw: random.Random) -> NDArray[numpy.bool_]:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from fillgen.check.case import Sizes
-from fillgen.spec.layout import Size
+from fillgen.spec.layout import Size, dense_strides
 
 
 def with_strides(
@@ -27,3 +27,7 @@ def with_strides(
 
 def known(given: Sequence[Size], sizes: Sizes) -> list[int]:
     return [sizes[size] if isinstance(size, str) else size for size in given]
+
+
+def known_strides(strides: Sequence[Size] | None, shape: Sequence[int], sizes: Sizes) -> Sequence[int]:
+    return dense_strides(shape) if strides is None else known(strides, sizes)

@@ -11,6 +11,7 @@ import numpy
 
 from fillgen import check
 from fillgen.check.case import Case
+from fillgen.check.strides import known
 from fillgen.cli import options as shared
 from fillgen.codegen.catalog import Catalog, Template
 from fillgen.codegen.command_line import choice_arguments, spec_arguments
@@ -166,7 +167,7 @@ def _describe(case: Case, spec: Fill) -> str:
         return (
             f"{len(case.arrays)} arrays with the sizes {quoted([sizes for sizes, _ in case.arrays])}, {bits}"
         )
-    shape = tuple(case.sizes[size] if isinstance(size, str) else size for size in spec.shape)
+    shape = tuple(known(spec.shape, case.sizes))
     names = [*spec.selection.symbols, *(name for _, name in spec.selection_parameters)]
     given = (f", {name} {quoted(numpy.asarray(place.arguments[name]).tolist())}" for name in names)
     start = f"data at {place.offset % 256} modulo 256"

@@ -68,7 +68,7 @@ def _fill_another_type(
         _fillers[type(array)] = adapter.fill
     elif array:
         adapter = _adapter_for_all(array)
-        adapter.fill_many(tuple(array), value, where, regions, template, stream)
+        adapter.fill(tuple(array), value, where, regions, template, stream)
     else:
         return array
     if adapter.__name__.endswith(_PLAIN_ADAPTER):

@@ -1,6 +1,7 @@
 """What the entry point asks about a live array's type, and about the bits of a value."""
 
 import datetime
+import math
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -95,6 +96,14 @@ def pattern_of(value: Any, dtype: Any) -> Pattern:
     return Pattern(data, None if lanes == 1 else lanes, spans, _is_lasting(value))
 
 
+def lanes_in(shape: tuple[int, ...]) -> int:
+    """For an array that is given as the value."""
+    lanes = math.prod(shape)
+    if not lanes or lanes != (shape or (1,))[-1]:
+        raise FillError(f"the value has the shape {shape}, but must be one element or one row of lanes.")
+    return lanes
+
+
 def _dlpack_name(packed: int) -> str:
     code, bits, lanes = packed & 255, packed >> 8 & 255, packed >> 16
     name = _DLPACK_NAMES.get((code, bits, lanes)) or f"{_DLPACK_FAMILIES.get(code)}{bits}x{lanes}"
@@ -126,11 +135,7 @@ def _items_of(value: Any, is_record: bool) -> Any:
     if isinstance(value, numpy.ndarray):
         if hasattr(value, "mask") and any(numpy.ma.getmaskarray(value).tobytes()):
             raise FillError("the value is masked, so there is nothing to fill with.")
-        if value.size != (value.shape or (1,))[-1] or not value.size:
-            raise FillError(
-                f"the value has the shape {value.shape}, but must be one element or one row of lanes."
-            )
-        return numpy.asarray(value).reshape(-1)
+        return numpy.asarray(value).reshape(lanes_in(value.shape))
     if not isinstance(value, list | tuple | range) or (is_record and isinstance(value, tuple)):
         return [value]
     if value[MAX_ELEMENT_BYTES:]:

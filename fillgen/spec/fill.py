@@ -131,14 +131,18 @@ class Fill:
         table = ("arrays", "array_count") if self.many else ()
         return *table, *self.symbols, *(name for _, name in self.selection_parameters)
 
-    @functools.cached_property
+    @property
     def layout(self) -> Layout:
-        return EMPTY if self.known_views == () else self.selection.layout(self.shape, self.strides)
+        return EMPTY if self.known_views == () else self._layout_as_given
+
+    @functools.cached_property
+    def _layout_as_given(self) -> Layout:
+        return self.selection.layout(self.shape, self.strides)
 
     @functools.cached_property
     def known_views(self) -> tuple[Layout, ...] | None:
         """The merged views that are set, if render time knows them all."""
-        is_open = self.selection.layout(self.shape, self.strides).names or self.many
+        is_open = self._layout_as_given.names or self.many
         views = None if is_open else self.selection.known_views(*self._sizes_that_matter())
         return None if views is None else tuple(view for view in views if not view.empty)
 

@@ -84,13 +84,17 @@ def _operand(given: Any) -> Operand:
     if given is None or isinstance(given, ArrayArgument):
         return given
     if is_integer(given):
-        return max(-(2**62), min(int(given), 2**62))  # no axis is that long
+        return _clamped(given)
     is_list = isinstance(given, list | tuple | range) or getattr(given, "ndim", 0) == 1
     if not is_list or len(given) > MAX_LISTED_INDICES or not all(map(is_integer, given)):
         raise FillError(
             f"{quoted(given)} is no integer, name or list of up to {MAX_LISTED_INDICES} integers."
         )
-    return tuple(max(-(2**62), min(int(each), 2**62)) for each in given)
+    return tuple(map(_clamped, given))
+
+
+def _clamped(number: Any) -> int:
+    return max(-(2**62), min(int(number), 2**62))  # no axis is that long
 
 
 def _parse(text: str) -> Where:
@@ -149,7 +153,7 @@ def _size(tree: ast.expr) -> Size:
         case ast.Name(name):
             return check_argument_name(name, "a selection's argument")
         case ast.Constant(int(number)) if is_integer(number):
-            return min(number, 2**62)
+            return _clamped(number)
         case ast.UnaryOp(ast.USub(), ast.Constant(int(number))):
-            return -min(number, 2**62)
+            return _clamped(-number)
     raise FillError(f"a selection is made of integers, names and arrays. {_FORMS}")

@@ -1,1 +1,1 @@
-"""One module for each framework. `why_not` judges a type, `fill` takes one array and `fill_many` a tuple."""
+"""One module for each framework. `why_not` judges a type, and `fill` takes one array or a tuple of them."""

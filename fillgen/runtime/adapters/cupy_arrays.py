@@ -43,9 +43,6 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
     return array
 
 
-fill_many = fill
-
-
 def _describe(array: Any, _is_written: int) -> Any:
     if not isinstance(array, cupy.ndarray):
         return foreign.describe(array, host_only=True)

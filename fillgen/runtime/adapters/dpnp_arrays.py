@@ -57,9 +57,6 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
     return array
 
 
-fill_many = fill
-
-
 def _reaches(queue: Any, array: Any) -> bool:
     return bool(queue.sycl_context == array.sycl_context and queue.sycl_device == array.sycl_device)
 

@@ -1,10 +1,10 @@
 """The arrays that a fill reads beside those that it writes."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from fillgen.errors import FillError
+from fillgen.runtime.patterns import lanes_in
 from fillgen.spec.where import Where
 
 
@@ -16,11 +16,7 @@ def arrays_among(kind: Any, arrays: Sequence[Any], value: Any, where: Any) -> li
 
 def lanes_of(value: Any, arrays: Sequence[Any]) -> int:
     """For a value on a device, which must be one element or one row of the arrays' type."""
-    lanes: int = math.prod(value.shape)
-    if not lanes or lanes != (tuple(value.shape) or (1,))[-1]:
-        raise FillError(
-            f"the value has the shape {tuple(value.shape)}, but must be one element or one row of lanes."
-        )
+    lanes = lanes_in(tuple(value.shape))
     if any(getattr(array, "dtype", None) != value.dtype for array in arrays):
         raise FillError(f"a value on a device must have the type of every array, but it is {value.dtype}.")
     return lanes

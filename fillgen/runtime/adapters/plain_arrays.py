@@ -49,6 +49,3 @@ ENTRY = entry.Entry(hooks.Framework(foreign.describe, _device))
 
 def fill(*arguments: Any) -> Any:
     return ENTRY.launch(*arguments)
-
-
-fill_many = fill

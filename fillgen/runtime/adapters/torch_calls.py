@@ -7,7 +7,7 @@ import torch
 from fillgen.runtime.adapters.torch_tensors import fill as fill_now
 from fillgen.runtime.adapters.torch_tensors import why_not
 
-__all__ = ["fill", "fill_many", "why_not"]
+__all__ = ["fill", "why_not"]
 
 _is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 
@@ -18,6 +18,3 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
 
         return torch_operator.fill(array, value, where, regions, template, stream)
     return fill_now(array, value, where, regions, template, stream)
-
-
-fill_many = fill_now
