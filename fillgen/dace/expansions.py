@@ -14,6 +14,7 @@ from fillgen.codegen.catalog import Catalog, Folders
 from fillgen.codegen.choice import Offer
 from fillgen.dace import claims, maps, pure, templated
 from fillgen.dace.node import FillNode
+from fillgen.dace.order import in_place_of
 from fillgen.dace.site import Site
 from fillgen.errors import FillError
 
@@ -40,13 +41,20 @@ def replace_with_best_call(site: Site, rank: int) -> None:
     assert offer, "the built-in templates serve every fill that is claimed"
     tasklet = templated.expand(site, offer, rank)
     tasklet.instrument = site.node.instrument
-    site.state.add_node(tasklet)
-    change_edge_dest(site.state, site.node, tasklet)
-    change_edge_src(site.state, site.node, tasklet)
-    site.state.remove_node(site.node)
+    with in_place_of(site.state, site.node):
+        site.state.add_node(tasklet)
+        change_edge_dest(site.state, site.node, tasklet)
+        change_edge_src(site.state, site.node, tasklet)
+        site.state.remove_node(site.node)
 
 
-class _ExpandAutomatically(ExpandTransformation):
+class _ExpandInPlace(ExpandTransformation):
+    def apply(self, state: dace.SDFGState, sdfg: dace.SDFG, *args: Any, **kwargs: Any) -> None:
+        with in_place_of(state, state.node(self.subgraph[type(self)._match_node])):
+            super().apply(state, sdfg, *args, **kwargs)
+
+
+class _ExpandAutomatically(_ExpandInPlace):
     """Leaves the fill's map, for `claiming.py` to replace once the program has its final form."""
 
     def apply(self, state: dace.SDFGState, sdfg: dace.SDFG, *args: Any, **kwargs: Any) -> None:
@@ -107,7 +115,7 @@ def _register(name: str, expand: Callable[[Site], Any], *node_types: Any) -> Non
             title = f"Expand{node_type.__name__}_{re.sub(r'[/-]', '_', name)}"
             expansion = staticmethod(lambda node, state, _sdfg: expand(Site(node, state)))
             members = {"expansion": expansion, "environments": [], "__module__": __name__}
-            base = _ExpandAutomatically if expand is _automatic else ExpandTransformation
+            base = _ExpandAutomatically if expand is _automatic else _ExpandInPlace
             globals()[title] = type(title, (base,), members)
             dace.library.register_expansion(node_type, name)(globals()[title])
 

@@ -13,6 +13,7 @@ from dace.sdfg.utils import get_last_view_node
 from dace.subsets import Range
 from dace.symbolic import SymExpr
 
+from fillgen.dace.order import in_place_of
 from fillgen.dace.stored_values import Read, is_repeatable
 
 _Bounds = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # the first index, the last, and the step
@@ -65,6 +66,11 @@ class FillMap:
 
     def replace_with(self, fill_nodes: Sequence[Any], values: Sequence[Any]) -> None:
         """Puts one FillNode for each store in the map's place. A value of None leaves the node its own."""
+        with in_place_of(self.state, self.entry):
+            self._add_nodes(fill_nodes, values)
+            self.state.remove_nodes_from([*self.entries, *self.body, *self.exits])
+
+    def _add_nodes(self, fill_nodes: Sequence[Any], values: Sequence[Any]) -> None:
         state, exit_ = self.state, self.exits[0]
         for node, store, value in zip(fill_nodes, self.stores, values, strict=True):
             node.schedule, node.instrument = self.entry.schedule, self.entry.map.instrument
@@ -83,7 +89,6 @@ class FillMap:
             for edge in state.out_edges(exit_):
                 if edge.data.is_empty():
                     state.add_nedge(node, edge.dst, Memlet())
-        state.remove_nodes_from([*self.entries, *self.body, *self.exits])
 
     def keep_first_iteration(self) -> None:
         """Leaves the map one iteration, or none if it had none."""

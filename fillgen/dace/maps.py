@@ -13,6 +13,7 @@ from dace.subsets import Range
 
 from fillgen.dace import code
 from fillgen.dace.constants import element_of
+from fillgen.dace.order import in_place_of
 from fillgen.dace.site import Site
 from fillgen.spec.elements import Element
 from fillgen.spec.values import decode, encode
@@ -25,13 +26,15 @@ def replace_with_map(site: Site, label: str) -> tuple[nodes.MapEntry, nodes.Task
     in_registers = site.array.storage == StorageType.Register and site.in_kernel
     schedule = ScheduleType.Sequential if in_registers else node.schedule
     value = site.input.data if site.input else None
-    entry, tasklet, exit_ = add_store_map(site, state, output.data, value, schedule, label)
-    entry.map.instrument = node.instrument
-    for edge in state.in_edges(node):
-        state.add_edge(edge.src, edge.src_conn, entry, "IN_value" if edge is site.input else None, edge.data)
-    for edge in state.out_edges(node):
-        state.add_edge(exit_, "OUT_array" if edge is output else None, edge.dst, edge.dst_conn, edge.data)
-    state.remove_node(node)
+    with in_place_of(state, node):
+        entry, tasklet, exit_ = add_store_map(site, state, output.data, value, schedule, label)
+        entry.map.instrument = node.instrument
+        for edge in state.in_edges(node):
+            connector = "IN_value" if edge is site.input else None
+            state.add_edge(edge.src, edge.src_conn, entry, connector, edge.data)
+        for edge in state.out_edges(node):
+            state.add_edge(exit_, "OUT_array" if edge is output else None, edge.dst, edge.dst_conn, edge.data)
+        state.remove_node(node)
     return entry, tasklet
 
 

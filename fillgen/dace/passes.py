@@ -44,12 +44,14 @@ def wrap_passes() -> None:
         (auto_optimize, "greedy_fuse", _around_fusion),
         (auto_optimize, "set_fast_implementations", _around_library_choice),
     ]
-    for owner, name, _ in wrappers:
-        if not hasattr(owner, name):
-            raise FillError(
-                f"DaCe {dace.__version__} has no {owner.__name__}.{name}, which fillgen needs. "
-                "Install a release of DaCe that fillgen requires, or upgrade fillgen."
-            )
+    missing = [f"{owner.__name__}.{name}" for owner, name, _ in wrappers if not hasattr(owner, name)]
+    if not hasattr(dace.SDFGState(), "_nodes"):  # which order.py sorts
+        missing.append("SDFGState._nodes")
+    if missing:
+        raise FillError(
+            f"DaCe {dace.__version__} has no {missing[0]}, which fillgen needs. "
+            "Install a release of DaCe that fillgen requires, or upgrade fillgen."
+        )
     for owner, name, around in wrappers:
         setattr(owner, name, _wrapped(getattr(owner, name), around))
 

@@ -161,3 +161,38 @@ def test_missing_name_is_reported():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "has no dace.transformation.auto.auto_optimize.greedy_fuse" in result.stderr
+
+
+def overwritten(A: dace.float64[N, N], B: dace.float64[N, N], x: dace.float64):
+    first = numpy.full(N, 5.0)
+    A[2, :] = first + first
+    A[0, :] = A[0, :] * numpy.full(N, 2.0) + numpy.ones(N)
+    for i, j in dace.map[1:N, 0 : N - 1]:
+        A[i, j] = x + 1
+        B[j, i] = 1.0 / N
+
+
+@pytest.mark.parametrize("implementation", [None, "cpu/loop"])
+def test_writes_that_only_the_order_of_nodes_keeps_apart(implementation):
+    """After state fusion, no edge says that the last map follows the write to row 2."""
+    sdfg = parsed(overwritten, simplify=False)
+    for node in fills_in(sdfg):
+        node.implementation = implementation
+    sdfg.simplify()
+    sdfg(A=(A := numpy.ones((4, 4))), B=numpy.ones((4, 4)), x=5.0, N=4)
+    assert A[2].tolist() == [6, 6, 6, 10]
+
+
+def test_fill_keeps_its_turn_among_the_readers_of_its_value():
+    sdfg = dace.SDFG("readers")
+    sdfg.add_array("A", [4], dace.float64)
+    sdfg.add_scalar("x", dace.float64)
+    state, node = sdfg.add_state(), fillgen.dace.FillNode("first")
+    value, array = state.add_read("x"), state.add_write("A")
+    node.read_from(state, value, None, dace.Memlet("x[0]"))
+    node.write_to(state, array, None, dace.Memlet("A[0:4]"))
+    later = state.add_tasklet("later", {"given"}, {"stored"}, "stored = given + 1")
+    state.add_edge(value, None, later, "given", dace.Memlet("x[0]"))
+    state.add_edge(later, "stored", array, None, dace.Memlet("A[0]"))
+    sdfg(A=(A := numpy.zeros(4)), x=5.0)
+    assert A.tolist() == [6, 5, 5, 5]
