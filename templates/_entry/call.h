@@ -20,20 +20,40 @@ __attribute__((noinline)) void fill_in_general(const Call& call, const Array& ar
   work.read_selection(array.device), work.add(array, static_cast<Ref&&>(pattern)), work.run();
 }
 
+constexpr Py_ssize_t kMostColourBytes = 48;
+
+// If the value is a short tuple of plain numbers for adjacent lanes, this makes those lanes the view's element.
+inline bool fold_colour(View& view, uintptr_t type, PyObject* colour, char* to) {
+  const Py_ssize_t lanes = PyTuple_Size(colour), size = view.row_bytes;
+  const bool are_adjacent = view.rank > 0 && view.axes[0].extent == lanes && view.axes[0].stride == size;
+  if (!are_adjacent || lanes < 2 || lanes * size > kMostColourBytes) return false;
+  for (Py_ssize_t i = 0; i < lanes; ++i) {
+    if (!convert_plainly(PyTuple_GetItem(colour, i), type, to + i * size)) return false;
+  }
+  return view.row_bytes *= lanes, view.axes[0] = {1, 0}, true;
+}
+
+__attribute__((noinline)) void fill_as_job(const Call& call, const Job& job, Device device, double bytes) {
+  const auto copy = [](const void* from, int64_t, void* to, void*) { return memcpy(to, from, sizeof(Job)), true; };
+  launch(call, kernel_for(call, device, kJobMethods[0], kAnyElement, false), device, JobSource{1, &job, copy}, bytes);
+}
+
 // Most fills are small and plain, and for those this is all that happens.
 inline void fill_one(Call& call) {
   Array array;
   const Ref kept = read_writable(array, call, call.arrays);
   find_stream(call, array.device);
   Ref pattern;
-  alignas(16) char value[16];
-  const bool has_no_options = is_none(call.where) && is_none(call.regions) && is_none(call.template_name);
-  const double bytes = bytes_of(array.view);
-  const char* const element =
-      has_no_options && bytes > 0 && array.view.start ? plain_element(array.view, nullptr) : nullptr;
-  if (!element || !read_small_value(call.value, array.type, value, pattern))
-    return fill_in_general(call, array, pattern);
+  alignas(16) char value[kMostColourBytes + 16];
   View& view = array.view;
+  const double bytes = bytes_of(view);
+  const bool has_no_options = is_none(call.where) && is_none(call.regions) && is_none(call.template_name);
+  if (!(has_no_options && bytes > 0 && view.start)) return fill_in_general(call, array, pattern);
+  const bool is_colour = is_exactly(call.value, &PyTuple_Type) && fold_colour(view, array.type, call.value, value);
+  const char* const element = plain_element(view, nullptr);
+  if (is_colour && !element) return fill_as_job(call, {view, value, view.row_bytes}, array.device, bytes);
+  if (!is_colour && !(element && read_small_value(call.value, array.type, value, pattern)))
+    return fill_in_general(call, array, pattern);
   if (view.rank > 1 && dense_bytes(view))
     view.axes[0] = {dense_bytes(view) / view.row_bytes, view.row_bytes}, view.rank = 1;
   Record record = record_of(view, value, bytes);

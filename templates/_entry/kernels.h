@@ -27,6 +27,10 @@ inline Kernel kernel_for(const Call& call, Device device, const char* method, co
   return ask_for_kernel(call, {device, method, element, by_pointer, nullptr});
 }
 
+// The kernels that take jobs: one method for each kind of selection, and an element that stands for all but words.
+const char* const kJobMethods[] = {"many", "mask", "at", "between", "between", "between"};
+const char* const kAnyElement = "bytes3";
+
 // The type whose tuned fill serves a view, since bits have no type. Null if there is none.
 inline const char* plain_element(const View& view, const void* value_on_device) {
   const int64_t size = view.row_bytes, start = reinterpret_cast<intptr_t>(view.start);
@@ -59,6 +63,12 @@ inline void launch(const Call& call, Kernel kernel, Device device, Record& recor
   const char* const failure = kernel(&record);
   if (thread) PyEval_RestoreThread(thread);
   if (failure) refuse("cannot fill the array: %s.", failure);
+}
+
+inline void launch(const Call& call, Kernel kernel, Device device, const JobSource& jobs, double bytes) {
+  Record record = {};
+  record.jobs = &jobs, record.bytes = bytes;
+  launch(call, kernel, device, record);
 }
 
 inline Record record_of(const View& view, const void* value, double bytes) {

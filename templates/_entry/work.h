@@ -50,13 +50,9 @@ class Work {
     const char* const element = is_one_view ? plain_element(first.view, value.on_device) : nullptr;
     if (element) return run_plainly(first.view, value, element);
 
-    static const char* const kMethods[] = {"many", "mask", "at", "between", "between", "between"};
     const Kernel kernel =
-        kernel_for(call_, device_, kMethods[selection_.kind], are_words_ ? "uint8" : "bytes3", value.on_device);
-    const JobSource jobs = {job_count_, this, job_at};
-    Record record = {};
-    record.jobs = &jobs, record.bytes = bytes_;
-    launch(call_, kernel, device_, record);
+        kernel_for(call_, device_, kJobMethods[selection_.kind], are_words_ ? "uint8" : kAnyElement, value.on_device);
+    launch(call_, kernel, device_, JobSource{job_count_, this, job_at}, bytes_);
   }
 
  private:

@@ -8,13 +8,13 @@ struct Rule {
   Axis axis;
   int64_t first, end;
   bool is_on_host;  // then a device finds the list in the table of its launch
+  bool is_long;
 
   int64_t granule() const { return axis.stride; }
   __device__ Run select(int64_t* place, int64_t row_bytes, const unsigned char* table) const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    // The list for short rows is long. The fill's own stores would push it out of the cache before its next use.
-    if (row_bytes <= 1024 && !is_on_host)
-      asm volatile("prefetch.global.L2::evict_last [%0];" : : "l"(indices.data + place[1]));
+    // The fill's own stores would push a long list out of the cache before its next use.
+    if (is_long) asm volatile("prefetch.global.L2::evict_last [%0];" : : "l"(indices.data + place[1]));
 #endif
     int64_t index = table && is_on_host ? *reinterpret_cast<const int64_t*>(table + place[1]) : indices.at(place[1]);
     if (index < 0) index += axis.extent;
@@ -28,5 +28,6 @@ inline Rule plan(Nest& nest, const Job& job, const Where& where) {
   nest_selected(nest, job.view, where, where.axis);
   // The loop over the list takes the place of the axis, but only the indices move the address.
   insert(nest, {where.list.extent, {axis.stride, where.list.stride}}).steps[0] = 0;
-  return {where.operands[0].numbers, axis, where.first, where.end, where.is_list_on_host};
+  const bool is_long = where.list.extent >= 1 << 16 && nest.row_bytes <= 1024 && !where.is_list_on_host;
+  return {where.operands[0].numbers, axis, where.first, where.end, where.is_list_on_host, is_long};
 }

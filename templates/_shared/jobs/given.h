@@ -4,9 +4,12 @@
 
 #define __host__
 #define __device__
+#define __ffs __builtin_ffs
+#define __ffsll __builtin_ffsll
 #define __umulhi(a, b) uint32_t(uint64_t{a} * b >> 32)
 
 constexpr int kSteps = 4;
 constexpr bool kByPointer = false, kMasksAlongRows = true;
 constexpr unsigned kBlock = 256, kEndLanesLog2 = 2, kMostTableBytes = 4000;
-constexpr int kChunksAhead = 4, kCrowdedLanes = 1;
+constexpr int kSharingLanes = 1, kCrowdedLanes = 1;
+constexpr int chunks_in_share(int64_t) { return 4; }

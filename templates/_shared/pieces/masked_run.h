@@ -1,96 +1,147 @@
 // A run in which each element has its own byte of a mask.
 #pragma once
-#include "piece.h"
+#include "warp.h"
 
 // Templates paste what follows.
-// A bit for each lane of this thread's group, set if that lane says yes. Setting more bits is never wrong.
-__device__ inline unsigned vote(bool yes, Group group) {
-  const unsigned lanes = group.lanes, all = ~0u >> (32 - lanes);
-#if defined(__CUDA_ARCH__)
-  const unsigned first = group.thread & 31 & -lanes;
-  return (lanes == 32 ? __ballot_sync(~0u, yes) : __ballot_sync(all << first, yes) >> first) & all;
-#elif defined(__HIP_DEVICE_COMPILE__)
-  return unsigned(__ballot(yes) >> (group.thread & unsigned(warpSize - 1) & -lanes)) & all;
-#else
-  return (void)yes, all;
-#endif
+// A bit for each byte that is not 0. Each such byte keeps only its top bit, and the product gathers those four.
+__device__ inline uint32_t bits_of(uint32_t bytes) {
+  return ((((bytes & 0x7f7f7f7fu) + 0x7f7f7f7fu) | bytes) & 0x80808080u) * 0x00204081u >> 28;
 }
 
-// The bytes of the mask for one chunk.
-template <class Word, unsigned kWords>
-struct alignas(sizeof(Word) * kWords) MaskBytes {
-  Word words[kWords];
+// A lane takes a share of kChunks chunks of 16 bytes at a time, with the other lanes' chunks between them. `Bits`
+// has a bit for each element of a share. Positions count in elements, from the start of the run.
+template <int kSize, class Bits, class Word>
+struct MaskedRun {
+  static constexpr int kElements = 16 / kSize;  // of a chunk
+  static constexpr int kChunks = chunks_in_share(kSize);
+  static constexpr unsigned kWholeChunk = (1u << kElements) - 1;
 
-  __device__ bool any() const { return (words[0] | words[kWords - 1]) != 0; }
-  __device__ bool all() const { return words[0] == Word(0x0101010101010101u) && words[kWords - 1] == words[0]; }
-};
+  char* at;
+  const char* mask;
+  int count, row_start, row_end;  // the mask may be read anywhere in the row
+  Chunk chunk;
+  Group group;
 
-// With the widest loads that the address allows.
-template <class Bytes>
-__device__ inline void read_mask(Bytes& read, const char* from) {
-  if (reinterpret_cast<uintptr_t>(from) % sizeof read == 0) return (void)(read = *reinterpret_cast<const Bytes*>(from));
-  memcpy(&read, from, sizeof read);
-}
+  __device__ int lane() const { return int(group.thread & (group.lanes - 1)); }
+  __device__ int step() const { return kElements * int(group.lanes); }
+  __device__ bool has_chunk(int k) const { return k < 4 || (k < kChunks && count + kElements > 4 * step()); }
+  __device__ static unsigned of_chunk(Bits bits, int k) { return unsigned(bits >> k * kElements) & kWholeChunk; }
+  __device__ void store(int position, unsigned bytes) const { store_unit(at + position * kSize, bytes, chunk); }
 
-// Neighbouring lanes take neighbouring elements, so that the stores to one sector reach memory as one request.
-// `first` is the offset of the group's first chunk, and `chunks` has a bit for each that is partly selected.
-template <int kSize>
-__device__ inline void store_elements(char* at, const char* mask, unsigned first, unsigned bytes, unsigned chunks,
-                                      Chunk chunk, Group group) {
-  constexpr unsigned kElements = 16 / kSize;
+  // One load for each chunk, if the run consists of whole chunks and their masks are aligned.
+  __device__ Bits read_chunks(int first) const {
+    constexpr int kWords = kElements / int(sizeof(Word));
+    struct alignas(kElements) Words {
+      Word each[kWords];
+    } words[kChunks] = {};
 #pragma unroll
-  for (unsigned turn = 0; turn < kElements; ++turn) {
-    const unsigned element = turn * group.lanes + (group.thread & (group.lanes - 1)), offset = first + element * kSize;
-    const bool is_open = (chunks >> element / kElements & 1) && offset < bytes;
-    if (is_open && mask[offset / kSize]) store_unit(at + offset, kSize, chunk);
+    for (int k = 0; has_chunk(k); ++k) {
+      if (first + k * step() < count) words[k] = *reinterpret_cast<const Words*>(mask + (first + k * step()));
+    }
+    Bits bits = 0;
+#pragma unroll
+    for (int i = 0; has_chunk(i / kWords); ++i) {
+      bits |= Bits{bits_of(words[i / kWords].each[i % kWords])} << i * int(sizeof(Word));
+    }
+    return bits;
   }
-}
 
-// Each lane judges a few chunks, and stores those that are wholly selected. The group then shares the others.
-template <int kSize, class Word, unsigned kWords>
-__device__ inline void store_masked(char* at, const char* mask, int bytes, Chunk chunk, Group group) {
-  typedef MaskBytes<Word, kWords> Bytes;
-  constexpr int kElements = 16 / kSize;
-  const int step = int(16 * group.lanes), own = int(16 * group.thread) & (step - 1);
-  const int skew = int(reinterpret_cast<uintptr_t>(at) % 16);
-  const bool is_aligned = (reinterpret_cast<uintptr_t>(mask) - unsigned(skew / kSize)) % kElements == 0;
+  // Any other mask is read in aligned words of four bytes, as far as these lie within the row.
+  __device__ int word_start(int position) const { return position - int(uintptr_t(mask + position) % 4); }
+  __device__ bool is_within_row(int word) const { return word >= row_start && word + 4 <= row_end; }
+
+  __device__ Bits read_words(int first) const {
+    Bits bits = 0;
+#pragma unroll
+    for (int k = 0; has_chunk(k); ++k) {
+      const int position = first + k * step(), word = word_start(position);
+      uint32_t own = 0;
+#pragma unroll
+      for (int i = 0; i < kElements + 3; i += 4) {
+        const bool is_read = position < count && is_within_row(word + i);
+        own |= bits_of(is_read ? *reinterpret_cast<const uint32_t*>(mask + word + i) : 0) << i;
+      }
+      bits |= Bits{own >> (position - word) & kWholeChunk} << k * kElements;
+    }
+    return bits;
+  }
+
+  // Those words leave out up to three elements at each end of the row.
+  __device__ void store_row_ends() const {
 #pragma unroll 1
-  for (int start = -skew; start < bytes; start += kChunksAhead * step) {
-    unsigned touched = 0, full = 0;  // a bit for each of this lane's chunks
-    const auto judge = [&](int k, Bytes read) {
-      touched |= unsigned{read.any()} << k, full |= unsigned{read.all()} << k;
-    };
-    if (is_aligned && start >= 0 && start + kChunksAhead * step <= bytes) {
-      const Bytes* const reads = reinterpret_cast<const Bytes*>(mask + unsigned(start + own) / kSize);
+    for (int i = lane(); i < 6; i += int(group.lanes)) {
+      const int position = i < 3 ? i : count + 2 - i;
+      const bool is_left_out = unsigned(position) < unsigned(count) && !is_within_row(word_start(position));
+      if (is_left_out && mask[position]) store(position, kSize);
+    }
+  }
+
+  // Returns the elements that are left.
+  __device__ Bits store_whole_chunks(int first, Bits bits) const {
 #pragma unroll
-      for (int k = 0; k < kChunksAhead; ++k) judge(k, reads[unsigned(k) * group.lanes]);
-    } else {
+    for (int k = 0; has_chunk(k); ++k) {
+      if (of_chunk(bits, k) == kWholeChunk) store(first + k * step(), 16), bits ^= Bits{kWholeChunk} << k * kElements;
+    }
+    return bits;
+  }
+
+  __device__ void store_alone(int first, Bits bits) const {
+    for (; bits; bits &= bits - 1) {
+      const unsigned i = unsigned(sizeof bits == 8 ? __ffsll(static_cast<long long>(bits)) : __ffs(int(bits))) - 1;
+      store(first + int(i / kElements) * step() + int(i % kElements), kSize);
+    }
+  }
+
+  // Neighbouring lanes take neighbouring elements, so that the stores to one sector reach memory as one request.
+  __device__ void store_together(int start, Bits bits, Warp warp) const {
+#pragma unroll 1
+    for (int k = 0; has_chunk(k); ++k) {
+      if (warp.count(of_chunk(bits, k)) == 0) continue;
 #pragma unroll
-      for (int k = 0; k < kChunksAhead; ++k) {
-        const int offset = start + k * step + own;
-        Bytes read = {{Word(offset < bytes ? 2 : 0)}};  // a chunk that reaches past the run counts as partly selected
-        if (offset >= 0 && offset + 16 <= bytes) read_mask(read, mask + unsigned(offset) / kSize);
-        judge(k, read);
+      for (int turn = 0; turn < kElements; ++turn) {
+        const unsigned i = unsigned(turn * int(group.lanes) + lane());
+        if (warp.from_lane(of_chunk(bits, k), i / kElements, group) >> i % kElements & 1)
+          store(start + k * step() + int(i), kSize);
       }
     }
+  }
+
+  // Memory must read a sector that is partly written. Among many written ones, it does so faster if asked first.
+  __device__ void prefetch_chunks(int first, Bits bits) const {
 #pragma unroll
-    for (int k = 0; k < kChunksAhead; ++k) {
-      if (full >> k & 1) store_unit(at + (start + k * step + own), 16, chunk);
-    }
-    const unsigned partial = touched & ~full;
-    if (vote(partial != 0, group) == 0) continue;
-#ifdef __CUDA_ARCH__
-    // Memory must read a sector that is partly written. Among many written ones, it does so faster if asked first.
-    const bool is_crowded = __popc(vote(touched & 1, group)) * 32 >= kCrowdedLanes * int(group.lanes);
-    for (int k = 0; k < kChunksAhead; ++k) {
-      if (is_crowded && partial >> k & 1)
-        asm volatile("prefetch.global.L2 [%0];" : : "l"(at + (start + k * step + own)));
-    }
-#endif
-#pragma unroll 1
-    for (int k = 0; k < kChunksAhead; ++k) {
-      const unsigned chunks = vote(partial >> k & 1, group);
-      if (chunks) store_elements<kSize>(at, mask, unsigned(start + k * step), unsigned(bytes), chunks, chunk, group);
+    for (int k = 0; has_chunk(k); ++k) {
+      if (of_chunk(bits, k)) prefetch(at + (first + k * step()) * kSize);
     }
   }
+
+  __device__ void store_selected() {
+    const Warp warp = {};
+    const int skew = int(uintptr_t(at) % 16) / kSize;
+    const bool has_whole_chunks = skew == 0 && (uintptr_t(mask) | unsigned(count)) % kElements == 0;
+    int start = -skew;
+#pragma unroll 1
+    do {
+#if defined(__CUDA_ARCH__)
+      asm volatile("" : "+r"(group.lanes));  // or each offset is worked out before the loop, and takes a register
+#endif
+      const int first = start + lane() * kElements;
+      const Bits all = has_whole_chunks ? read_chunks(first) : read_words(first), left = store_whole_chunks(first, all);
+      if (warp.count(left) == 0) continue;
+      const unsigned ragged_lanes = warp.count(left & (left - 1));
+      if (ragged_lanes >= kCrowdedLanes || warp.count(all != left)) prefetch_chunks(first, left);
+      const bool is_shared = ragged_lanes >= kSharingLanes && warp.has_whole_groups(group);
+      is_shared ? store_together(start, left, warp) : store_alone(first, left);
+    } while (warp.count((start += kChunks * step()) < count));
+    if (!has_whole_chunks) store_row_ends();
+  }
+};
+
+template <int kSize, class Bits, class Word>
+__device__ inline void store_masked(const Piece& piece, const int64_t* place, Run run, Chunk chunk, Group group) {
+  // Only the few elements next to the run matter.
+  const int before = run.from > 0 ? 4 : 0, count = int(unsigned(run.to - run.from) / kSize);
+  const int after = piece.row_bytes - run.to < 32 ? int(unsigned(piece.row_bytes - run.to) / kSize) : 4;
+  char* const at = reinterpret_cast<char*>(place[0] + run.from);
+  const char* const mask = piece.rule.mask + place[1] + uint64_t(run.from) / kSize;
+  MaskedRun<kSize, Bits, Word>{at, mask, count, -before, count + after, chunk, group}.store_selected();
 }

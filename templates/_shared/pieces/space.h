@@ -24,6 +24,13 @@ struct alignas(16) Chunk {
   uint32_t x, y, z, w;
 };
 
+// Asks the L2 cache for a sector. Only NVIDIA's GPUs have an instruction for that.
+__device__ inline void prefetch(__attribute__((unused)) const char* at) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(at));
+#endif
+}
+
 // One store of a power of two of bytes, at an address that is a multiple of it.
 __device__ inline void store_unit(char* at, unsigned bytes, Chunk chunk) {
   if (bytes == 16) return (void)(*reinterpret_cast<Chunk*>(at) = chunk);

@@ -61,6 +61,8 @@ FILLGEN_INLINED inline void store_blocks(const Writer& writer, char* at, const c
   for (int64_t i = 0; i < count;) {
     const int64_t first = i;
     const uint64_t bits = next;
+    // The processor's own prefetch falls behind when scattered stores also wait for memory.
+    __builtin_prefetch(reinterpret_cast<const char*>(uintptr_t(mask + i) + kMaskBytesAhead));
     // The next block is read first, so that it is ready when this one's stores end.
     do next = bits_at(i += 64);
     while (!~(bits & next));

@@ -25,24 +25,25 @@ void store_masked_words(const Writer& writer, char* row, const char* mask, int64
 }
 
 #ifdef __x86_64__
-// One masked store for each 64 bytes in which anything is selected.
+// One masked store for each 64 bytes. No branch could predict a ragged mask, so an empty store goes to a local array.
 template <int kSize>
 struct StoreMasked {
   Pattern pattern;
+  uintptr_t skipped;
 
   __attribute__((target("avx512bw"))) void operator()(char* at, uint64_t bits) const {
     const __m512i vector = _mm512_set1_epi64(int64_t(pattern));
     constexpr int kLanes = 64 / kSize;
-    while (bits) {
-      const int first = __builtin_ctzll(bits) & -kLanes;
+#pragma GCC unroll 8
+    for (int first = 0; first < 64; first += kLanes) {
       const uint64_t lanes = bits >> first & ~uint64_t{0} >> (64 - kLanes);
-      char* const line = at + first * kSize;
+      const uintptr_t distance = uintptr_t(at) + unsigned(first * kSize) - skipped;
+      char* const line = reinterpret_cast<char*>(skipped + (distance & -uintptr_t{lanes != 0}));
       __builtin_prefetch(line, 1);
       if (kSize == 1) _mm512_mask_storeu_epi8(line, lanes, vector);
       if (kSize == 2) _mm512_mask_storeu_epi16(line, __mmask32(lanes), vector);
       if (kSize == 4) _mm512_mask_storeu_epi32(line, __mmask16(lanes), vector);
       if (kSize == 8) _mm512_mask_storeu_epi64(line, __mmask8(lanes), vector);
-      bits ^= lanes << first;
     }
   }
 };
@@ -50,7 +51,8 @@ struct StoreMasked {
 template <int kSize>
 __attribute__((target("avx512bw"))) void store_masked_vectors(const Writer& writer, char* row, const char* mask,
                                                               int64_t count) {
-  store_blocks(writer, row, mask, count, kSize, StoreMasked<kSize>{writer.pattern});
+  alignas(64) char skipped[64];
+  store_blocks(writer, row, mask, count, kSize, StoreMasked<kSize>{writer.pattern, uintptr_t(skipped)});
 }
 #endif
 
