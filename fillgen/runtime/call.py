@@ -55,22 +55,20 @@ def _fill_another_type(
     """For a list, or for the first array of its type."""
     global _ndarray, _fill_ndarray
     is_list = isinstance(array, _LISTS)
-    if is_list and array and type(array[0]) is _ndarray and len({*map(type, array)}) == 1:
-        _fill_ndarray(tuple(array), value, where, regions, template, stream)
+    if is_list and array and (filler := _fillers.get(type(array[0]))) and len({*map(type, array)}) == 1:
+        filler(tuple(array), value, where, regions, template, stream)
         return array
     if _is_traced_tensor(array):
         from fillgen.runtime.adapters import torch_operator
 
         return torch_operator.fill(array, value, where, regions, template, stream)
-    if not is_list:
-        adapter = _adapter_for(type(array))
-        adapter.fill(array, value, where, regions, template, stream)
-        _fillers[type(array)] = adapter.fill
-    elif array:
-        adapter = _adapter_for_all(array)
-        adapter.fill(tuple(array), value, where, regions, template, stream)
-    else:
+    if is_list and not array:
         return array
+    kind = type(array[0] if is_list else array)
+    adapter = _adapter_for_all(array) if is_list else _adapter_for(kind)
+    adapter.fill(tuple(array) if is_list else array, value, where, regions, template, stream)
+    if _adapters[kind] is adapter:
+        _fillers[kind] = adapter.fill
     if adapter.__name__.endswith(_PLAIN_ADAPTER):
         _fill_ndarray = adapter.ENTRY.launch
         _ndarray = sys.modules["numpy"].ndarray
@@ -102,9 +100,6 @@ def _adapter_for(kind: type) -> ModuleType:
 
 def _adapter_for_all(arrays: Sequence[Any]) -> ModuleType:
     """The one framework of a list. Plain arrays in host memory may stand beside its own."""
-    kinds = set(map(type, arrays))
-    if len(kinds) == 1 and (found := _adapters.get(kinds.pop())):
-        return found
     found = None
     for kind in dict.fromkeys(map(type, arrays)):
         try:

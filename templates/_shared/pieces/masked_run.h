@@ -24,6 +24,7 @@ struct MaskedRun {
 
   __device__ int lane() const { return int(group.thread & (group.lanes - 1)); }
   __device__ int step() const { return kElements * int(group.lanes); }
+  // A short run saves the work for the later chunks.
   __device__ bool has_chunk(int k) const { return k < 4 || (k < kChunks && count + kElements > 4 * step()); }
   __device__ static unsigned of_chunk(Bits bits, int k) { return unsigned(bits >> k * kElements) & kWholeChunk; }
   __device__ void store(int position, unsigned bytes) const { store_unit(at + position * kSize, bytes, chunk); }
@@ -95,7 +96,7 @@ struct MaskedRun {
   // Neighbouring lanes take neighbouring elements, so that the stores to one sector reach memory as one request.
   __device__ void store_together(int start, Bits bits, Warp warp) const {
 #pragma unroll 1
-    for (int k = 0; has_chunk(k); ++k) {
+    for (int k = 0; k < kChunks; ++k) {
       if (warp.count(of_chunk(bits, k)) == 0) continue;
 #pragma unroll
       for (int turn = 0; turn < kElements; ++turn) {

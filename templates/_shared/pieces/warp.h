@@ -25,7 +25,7 @@ struct Warp {
   }
 #else  // each thread runs alone
   __device__ unsigned count(bool yes) const { return yes; }
-  __device__ bool has_whole_groups(Group group) const { return group.lanes == 1; }
+  __device__ bool has_whole_groups(Group) const { return false; }
   __device__ unsigned from_lane(unsigned number, unsigned, Group) const { return number; }
 #endif
 };
