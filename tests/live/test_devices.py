@@ -1,6 +1,7 @@
 """`fillgen.fill` among a framework's own work on a device."""
 
 import os
+import random
 import subprocess
 import sys
 import types
@@ -144,6 +145,26 @@ def test_torch_gpu_value_of_another_type(torch):
     fillgen.fill(image, colour[::2], stream=(side := torch.cuda.Stream()))
     side.synchronize()
     assert fillgen.fill(image, image[1, 1]).flatten(0, 1).tolist() == [[0, 2, 4]] * 10
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64"])
+def test_torch_gpu_masks_of_every_density(dtype, torch):
+    """Only a real warp lets its lanes share their elements, so no host model reaches that code."""
+    draw, generator = random.Random(dtype), torch.Generator("cuda").manual_seed(0)
+    for _ in range(300):
+        columns = round(2 ** draw.uniform(0, 14)) * draw.choice((1, 16))
+        rows = round(2 ** draw.uniform(0, 24)) // columns + 1
+        start, pad, mask_start, mask_pad = (draw.choice((0, 0, draw.randrange(17))) for _ in range(4))
+        actual = torch.zeros(3, rows, start + columns + pad, dtype=getattr(torch, dtype), device="cuda")
+        shape = draw.choice((1, 3)), rows, mask_start + columns + mask_pad
+        density = draw.choice((0.001, 0.03, 0.5, 0.97, 0.999))
+        mask = (torch.rand(shape, generator=generator, device="cuda") < density).narrow(
+            2, mask_start, columns
+        )
+        expected = actual.clone()
+        expected.narrow(2, start, columns).masked_fill_(mask, 7)
+        fillgen.fill(actual.narrow(2, start, columns), 7, where=mask)
+        assert torch.equal(actual, expected), (shape, start, pad, mask_start, density)
 
 
 def test_torch_gpu_graph_follows_its_selections(torch):
