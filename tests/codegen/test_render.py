@@ -117,6 +117,8 @@ def test_pages_that_were_never_touched(dtype, value, load):
 
 def test_gpu_kernels_keep_their_arguments_out_of_local_memory(need, write):
     need("nvcc")
-    source = write("fill.cu", fillgen.render(Fill(shape="a,b,c,d", strides="e,f,g,h"), "cuda"))
+    specs = [Fill(shape="a,b,c,d", strides="e,f,g,h")]
+    specs += [Fill(dtype, "a,b", where="mask[s,1]", name=f"fill_{dtype}") for dtype in ("uint8", "float64")]
+    source = write("fill.cu", "".join(fillgen.render(spec, "cuda") for spec in specs))
     flags = ["-Xptxas=--warn-on-local-memory-usage,--warning-as-error", "-arch=sm_90", "-cubin"]
     assert subprocess.run(["nvcc", *flags, source], cwd=source.parent).returncode == 0

@@ -24,8 +24,6 @@ struct MaskedRun {
 
   __device__ int lane() const { return int(group.thread & (group.lanes - 1)); }
   __device__ int step() const { return kElements * int(group.lanes); }
-  // A short run saves the work for the later chunks.
-  __device__ bool has_chunk(int k) const { return k < 4 || (k < kChunks && count + kElements > 4 * step()); }
   __device__ static unsigned of_chunk(Bits bits, int k) { return unsigned(bits >> k * kElements) & kWholeChunk; }
   __device__ void store(int position, unsigned bytes) const { store_unit(at + position * kSize, bytes, chunk); }
 
@@ -36,12 +34,12 @@ struct MaskedRun {
       Word each[kWords];
     } words[kChunks] = {};
 #pragma unroll
-    for (int k = 0; has_chunk(k); ++k) {
+    for (int k = 0; k < kChunks; ++k) {
       if (first + k * step() < count) words[k] = *reinterpret_cast<const Words*>(mask + (first + k * step()));
     }
     Bits bits = 0;
 #pragma unroll
-    for (int i = 0; has_chunk(i / kWords); ++i) {
+    for (int i = 0; i < kChunks * kWords; ++i) {
       bits |= Bits{bits_of(words[i / kWords].each[i % kWords])} << i * int(sizeof(Word));
     }
     return bits;
@@ -53,8 +51,8 @@ struct MaskedRun {
 
   __device__ Bits read_words(int first) const {
     Bits bits = 0;
-#pragma unroll
-    for (int k = 0; has_chunk(k); ++k) {
+#pragma unroll 4
+    for (int k = 0; k < kChunks; ++k) {
       const int position = first + k * step(), word = word_start(position);
       uint32_t own = 0;
 #pragma unroll
@@ -80,7 +78,7 @@ struct MaskedRun {
   // Returns the elements that are left.
   __device__ Bits store_whole_chunks(int first, Bits bits) const {
 #pragma unroll
-    for (int k = 0; has_chunk(k); ++k) {
+    for (int k = 0; k < kChunks; ++k) {
       if (of_chunk(bits, k) == kWholeChunk) store(first + k * step(), 16), bits ^= Bits{kWholeChunk} << k * kElements;
     }
     return bits;
@@ -110,7 +108,7 @@ struct MaskedRun {
   // Memory must read a sector that is partly written. Among many written ones, it does so faster if asked first.
   __device__ void prefetch_chunks(int first, Bits bits) const {
 #pragma unroll
-    for (int k = 0; has_chunk(k); ++k) {
+    for (int k = 0; k < kChunks; ++k) {
       if (of_chunk(bits, k)) prefetch(at + (first + k * step()) * kSize);
     }
   }
