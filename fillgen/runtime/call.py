@@ -67,11 +67,11 @@ def _fill_another_type(
     kind = type(array[0] if is_list else array)
     adapter = _adapter_for_all(array) if is_list else _adapter_for(kind)
     adapter.fill(tuple(array) if is_list else array, value, where, regions, template, stream)
-    if _adapters[kind] is adapter:
-        _fillers[kind] = adapter.fill
     if adapter.__name__.endswith(_PLAIN_ADAPTER):
-        _fill_ndarray = adapter.ENTRY.launch
+        _fillers[kind] = _fill_ndarray = adapter.ENTRY.launch
         _ndarray = sys.modules["numpy"].ndarray
+    elif _adapters[kind] is adapter:
+        _fillers[kind] = adapter.fill
     return array
 
 

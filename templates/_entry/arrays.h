@@ -63,7 +63,7 @@ struct KnownKernel {
 
 // What the entry point keeps for a `Framework` of fillgen/runtime/entry.py.
 struct Framework {
-  PyObject *object, *current_stream, *tensor_classes[2];
+  PyObject *object, *describe, *current_stream, *tensor_classes[2];
   const Exchange* exchange;
   TensorFunctions tensors;
   std::vector<KnownKernel> kernels;
@@ -82,7 +82,7 @@ RARE Ref tuple_of(const View& view, int64_t Axis::*field) {
   return tuple;
 }
 
-RARE std::vector<int64_t> integers_of(PyObject* sequence) {
+std::vector<int64_t> integers_of(PyObject* sequence) {
   const Ref tuple(PySequence_Tuple(sequence));
   std::vector<int64_t> numbers(size_t(PyTuple_Size(tuple)));
   for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = integer_of(PyTuple_GetItem(tuple, Py_ssize_t(i)));
@@ -136,9 +136,11 @@ void read_tensor(Array& array, const Tensor& given, bool is_writable) {
 }
 
 // The adapter answers with a NumPy array, a capsule of DLPack, or a tuple.
-RARE Ref read_described(Array& array, const Framework& framework, PyObject* object, bool is_written) {
+__attribute__((noinline)) Ref read_described(Array& array, const Framework& framework, PyObject* object,
+                                             bool is_written) {
   constexpr uint64_t kReadOnly = 1, kCopied = 2;
-  Ref answer = ask(framework.object, "describe", "(Oi)", object, is_written);
+  const Ref flag(PyLong_FromLongLong(is_written));
+  Ref answer(PyObject_CallFunctionObjArgs(framework.describe, object, static_cast<PyObject*>(flag), nullptr));
   if (is_exactly(answer, ndarray_type)) {
     read_ndarray(array, answer);
   } else if (PyCapsule_IsValid(answer, "dltensor")) {

@@ -107,7 +107,8 @@ PyObject* bind(PyObject* module, PyObject* object) {
   constexpr int kFastCall = 0x80;
   static PyMethodDef definition = {"fill", fill, kFastCall, nullptr};
   const auto field = [=](const char* name) { return PyObject_GetAttrString(object, name); };
-  Framework* const framework = new Framework{shared(object).release(), field("current_stream"), {}, nullptr, {}, {}};
+  Framework* const framework =
+      new Framework{shared(object).release(), field("describe"), field("current_stream"), {}, nullptr, {}, {}};
   hooks = shared(module).release();
   error_type = PyObject_GetAttrString(hooks, "FillError"), where_type = PyObject_GetAttrString(hooks, "Where");
   ndarray_type = PyObject_GetAttrString(hooks, "ndarray");

@@ -4,6 +4,8 @@ import functools
 from typing import Any
 
 import cupy
+from cupy import ndarray
+from cupy.cuda import get_current_stream
 
 from fillgen.errors import FillError
 from fillgen.runtime import entry, hooks
@@ -16,26 +18,28 @@ _KIND, _TARGET = (hooks.ROCM, "hip") if cupy.cuda.runtime.is_hip else (hooks.CUD
 
 
 def why_not(kind: type) -> str:
-    return "" if issubclass(kind, cupy.ndarray) else "it is no array"
+    return "" if issubclass(kind, ndarray) else "it is no array"
 
 
 def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None, stream: Any) -> Any:
-    arrays = array if isinstance(array, tuple) else (array,)
-    first = next(each for each in arrays if isinstance(each, cupy.ndarray))
+    arrays, first = (array,), array
+    if type(array) is tuple:
+        arrays, first = array, next(each for each in array if isinstance(each, ndarray))
     number, source = first.data.device_id, value
     if stream is None:
-        stream = cupy.cuda.get_current_stream(number)
+        stream = get_current_stream(number)
     elif not isinstance(stream, _STREAMS) or stream.device_id not in (-1, number):
         raise FillError(f"stream must be a CuPy stream on the array's device, {number}.")
-    if isinstance(value, cupy.ndarray):
+    if isinstance(value, ndarray):
         if value.data.device_id != number or not value.flags.c_contiguous:
             raise FillError(f"a value on a GPU must be contiguous, and on the array's device, {number}.")
         source = DeviceValue(value.data.ptr, operands.lanes_of(value, arrays))
-    tracks_memory = (stream.ptr or holding.held) and not _is_capturing(stream)
-    _entry.launch(array, source, where, regions, template, stream.ptr)
+    handle = stream.ptr
+    tracks_memory = (handle or holding.held) and not _is_capturing(stream)
+    _entry.launch(array, source, where, regions, template, handle)
     if tracks_memory:
         holding.release_finished()
-    if tracks_memory and stream.ptr:
+    if tracks_memory and handle:
         # CuPy's pool would hand freed memory out again at once, to work on the stream that allocated it.
         with first.device:
             event = stream.record(cupy.cuda.Event(disable_timing=True))
@@ -44,9 +48,10 @@ def fill(array: Any, value: Any, where: Any, regions: Any, template: str | None,
 
 
 def _describe(array: Any, _is_written: int) -> Any:
-    if not isinstance(array, cupy.ndarray):
+    if not isinstance(array, ndarray):
         return foreign.describe(array, host_only=True)
-    return array.data.ptr, array.shape, array.strides, 1, array.dtype, _KIND, array.data.device_id
+    data = array.data
+    return data.ptr, array.shape, array.strides, 1, array.dtype, _KIND, data.device_id
 
 
 @functools.cache
@@ -57,7 +62,7 @@ def _gpu(_kind: int, number: int) -> Device:
 
 
 def _current_stream(number: int) -> int:
-    return int(cupy.cuda.get_current_stream(number).ptr)
+    return int(get_current_stream(number).ptr)
 
 
 def _is_capturing(stream: Any) -> bool:

@@ -11,5 +11,4 @@
 constexpr int kSteps = 4;
 constexpr bool kByPointer = false, kMasksAlongRows = true;
 constexpr unsigned kBlock = 256, kEndLanesLog2 = 2, kMostTableBytes = 4000;
-constexpr int kSharingLanes = 1, kCrowdedLanes = 1;
-constexpr int chunks_in_share(int64_t) { return 4; }
+constexpr int kChunks = 4, kSharingLanes = 1, kCrowdedLanes = 1;

@@ -13,7 +13,6 @@ __device__ inline uint32_t bits_of(uint32_t bytes) {
 template <int kSize, class Bits, class Word>
 struct MaskedRun {
   static constexpr int kElements = 16 / kSize;  // of a chunk
-  static constexpr int kChunks = chunks_in_share(kSize);
   static constexpr unsigned kWholeChunk = (1u << kElements) - 1;
 
   char* at;
@@ -51,7 +50,7 @@ struct MaskedRun {
 
   __device__ Bits read_words(int first) const {
     Bits bits = 0;
-#pragma unroll 4
+#pragma unroll
     for (int k = 0; k < kChunks; ++k) {
       const int position = first + k * step(), word = word_start(position);
       uint32_t own = 0;

@@ -7,6 +7,7 @@
 
 constexpr int64_t kVectorBytes = 64, kIsWord = true, kLeastRoundBytes = 1, kStringCopyStep = 1, kMaskBytesAhead = 1;
 constexpr int64_t kShortRowBytes = 64, kFewRows = 1, kMostAcross = 1, kLinesAcross = 1, kMostListed = 1;
+constexpr int64_t kPartlySelectedRowBytes = 1;
 
 struct PatternSpace {
   Pattern pattern;

@@ -10,11 +10,14 @@ struct Plan {
   Rule rule;
 };
 
-// What counts is the cache lines that may be touched, however little of each is written.
+// What counts is the cache lines that may be touched, however little of each is written. A row of which only a part
+// is selected takes as long as kPartlySelectedRowBytes, however short it is.
 int64_t footprint(const Plan& plan) {
   const Nest& nest = plan.nest;
   const int64_t stride = nest.rank > 0 ? nest.loops[0].steps[0] : nest.row_bytes;
-  return row_count(nest) * (stride >= nest.row_bytes && stride < nest.row_bytes + 64 ? stride : nest.row_bytes + 64);
+  const int64_t touched = stride >= nest.row_bytes && stride < nest.row_bytes + 64 ? stride : nest.row_bytes + 64;
+  const int64_t least = takes_whole_rows(plan.rule) ? 0 : kPartlySelectedRowBytes;
+  return row_count(nest) * (touched > least ? touched : least);
 }
 
 // Without a selection, each thread takes one adjacent part. With one, the work may lie anywhere, so the job is cut
