@@ -161,12 +161,13 @@ def _as_time(value: Any, kind: str) -> Any:
 
 
 def _encode_exactly(value: Any, dtype: Type) -> bytes:
-    """For other packages' types: NumPy converts the number, and it must come back the same."""
+    """For other packages' types: NumPy converts the number, which must stay the same."""
     try:
         with warnings.catch_warnings(action="error"):
             given = numpy.array(value)
             converted = given.astype(dtype)
-            if given.ndim == 0 and given.dtype.kind not in "SUO" and converted.astype(given.dtype) == given:
+            # Python's numbers are compared, since NumPy's could wrap around there and back again.
+            if given.ndim == 0 and given.dtype.kind not in "SUO" and converted.item() == given.item():
                 return converted.tobytes()
     except (ValueError, TypeError, OverflowError, Warning):
         pass

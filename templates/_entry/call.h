@@ -22,14 +22,14 @@ __attribute__((noinline)) void fill_in_general(const Call& call, const Array& ar
 
 constexpr Py_ssize_t kMostColourBytes = 48;
 
-// If the value is a short tuple of plain numbers for adjacent lanes, this makes those lanes the view's element.
-inline bool fold_colour(View& view, uintptr_t type, PyObject* colour, char* to) {
-  const Py_ssize_t lanes = PyTuple_Size(colour), size = view.row_bytes;
-  const bool are_adjacent = view.rank > 0 && view.axes[0].extent == lanes && view.axes[0].stride == size;
-  if (!are_adjacent || lanes < 2 || lanes * size > kMostColourBytes) return false;
-  for (Py_ssize_t i = 0; i < lanes; ++i) {
-    if (!convert_plainly(PyTuple_GetItem(colour, i), type, to + i * size)) return false;
-  }
+// The short way for the most common sequence: a tuple of a few plain numbers, for adjacent lanes. If the value is
+// that, the lanes become the view's element.
+inline bool fold_colour(Array& array, PyObject* colour, char* to) {
+  View& view = array.view;
+  if (!is_exactly(colour, &PyTuple_Type) || view.rank == 0 || array.was_merged) return false;
+  const int64_t lanes = view.axes[0].extent, size = view.row_bytes;
+  const bool fits = lanes == PyTuple_Size(colour) && lanes > 1 && lanes * size <= kMostColourBytes;
+  if (!(fits && view.axes[0].stride == size && convert_lanes(colour, lanes, array.type, size, to))) return false;
   return view.row_bytes *= lanes, view.axes[0] = {1, 0}, true;
 }
 
@@ -44,12 +44,12 @@ inline void fill_one(Call& call) {
   const Ref kept = read_writable(array, call, call.arrays);
   find_stream(call, array.device);
   Ref pattern;
-  alignas(16) char value[kMostColourBytes + 16];
+  alignas(16) char value[kMostColourBytes + 16];  // `convert_lanes` needs the 16
   View& view = array.view;
   const double bytes = bytes_of(view);
   const bool has_no_options = is_none(call.where) && is_none(call.regions) && is_none(call.template_name);
   if (!(has_no_options && bytes > 0 && view.start)) return fill_in_general(call, array, pattern);
-  const bool is_colour = is_exactly(call.value, &PyTuple_Type) && fold_colour(view, array.type, call.value, value);
+  const bool is_colour = fold_colour(array, call.value, value);
   const char* const element = plain_element(view, nullptr);
   if (is_colour && !element) return fill_as_job(call, {view, value, view.row_bytes}, array.device, bytes);
   if (!is_colour && !(element && read_small_value(call.value, array.type, value, pattern)))

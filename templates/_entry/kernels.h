@@ -27,7 +27,8 @@ inline Kernel kernel_for(const Call& call, Device device, const char* method, co
   return ask_for_kernel(call, {device, method, element, by_pointer, nullptr});
 }
 
-// The kernels that take jobs: one method for each kind of selection, and an element that stands for all but words.
+// A kernel that takes jobs has a method for each kind of selection. It serves either aligned elements of 1, 2, 4 and 8
+// bytes, or all elements. The second is asked for with kAnyElement, whose own size does not matter.
 const char* const kJobMethods[] = {"many", "mask", "at", "between", "between", "between"};
 const char* const kAnyElement = "bytes3";
 

@@ -111,15 +111,20 @@ struct Value {
   const char* bytes() const { return on_device ? on_device : on_host.data(); }
 };
 
+// Converts each number of a tuple to an element of `size` bytes. It may write 16 bytes past the last.
+inline bool convert_lanes(PyObject* tuple, int64_t lanes, uintptr_t key, int64_t size, char* to) {
+  for (Py_ssize_t i = 0; i < lanes; ++i) {
+    if (!convert_plainly(PyTuple_GetItem(tuple, i), key, to + i * size)) return false;
+  }
+  return true;
+}
+
 bool read_plain_sequence(Value& result, PyObject* value, int64_t size) {
   const Ref items(PySequence_Tuple(value));
-  const Py_ssize_t count = PyTuple_Size(items);
-  if (count < 2 || count * size > kMostElementBytes || size > 16) return false;
-  result.on_host.resize(size_t(count * size + 16));
-  for (Py_ssize_t i = 0; i < count; ++i) {
-    if (!convert_plainly(PyTuple_GetItem(items, i), result.type, result.on_host.data() + i * size)) return false;
-  }
-  return result.lanes = count, true;
+  result.lanes = PyTuple_Size(items);
+  if (result.lanes < 2 || result.lanes * size > kMostElementBytes) return false;
+  result.on_host.resize(size_t(result.lanes * size + 16));
+  return convert_lanes(items, result.lanes, result.type, size, result.on_host.data());
 }
 
 // `answer` is Python's, if it has been asked already.

@@ -149,7 +149,6 @@ def test_torch_gpu_value_of_another_type(torch):
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64"])
 def test_torch_gpu_masks_of_every_density(dtype, torch):
-    """Only a real warp lets its lanes share their elements, so no host model reaches that code."""
     draw, generator = random.Random(dtype), torch.Generator("cuda").manual_seed(0)
     for _ in range(300):
         columns = round(2 ** draw.uniform(0, 14)) * draw.choice((1, 16))

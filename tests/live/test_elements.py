@@ -174,6 +174,8 @@ def test_narrow_floats_of_pytorch(need_module):
         ("m8", 2, numpy.timedelta64(1, "h"), "exactly"),
         ("u1", 2, range(10**30), "more than 4096 lanes"),
         (ml_dtypes.int4, 2, 9, "exactly"),
+        (ml_dtypes.int4, 2, 2**64 - 1, "exactly"),
+        ("u1", (1,) * 8 + (3, 1), (1, 2, 3), "too many dimensions"),
         (ml_dtypes.float8_e8m0fnu, 2, 0, "no zero"),
         (ml_dtypes.float4_e2m1fn, 2, 100, "largest finite magnitude is 6"),
         (ml_dtypes.float4_e2m1fn, 2, numpy.nan, "no NaN"),

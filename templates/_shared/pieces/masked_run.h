@@ -17,7 +17,7 @@ struct MaskedRun {
 
   char* at;
   const char* mask;
-  int count, row_start, row_end;  // the mask may be read anywhere in the row
+  int count, row_start, row_end;  // the mask may be read between the last two
   Chunk chunk;
   Group group;
 
@@ -120,13 +120,15 @@ struct MaskedRun {
 #pragma unroll 1
     do {
 #if defined(__CUDA_ARCH__)
-      asm volatile("" : "+r"(group.lanes));  // or each offset is worked out before the loop, and takes a register
+      // This hides from the compiler that the number stays the same. It would keep every offset in a register.
+      asm volatile("" : "+r"(group.lanes));
 #endif
       const int first = start + lane() * kElements;
       const Bits all = has_whole_chunks ? read_chunks(first) : read_words(first), left = store_whole_chunks(first, all);
       if (warp.count(left) == 0) continue;
       const unsigned ragged_lanes = warp.count(left & (left - 1));
-      if (ragged_lanes >= kCrowdedLanes || warp.count(all != left)) prefetch_chunks(first, left);
+      const bool has_whole_neighbours = warp.count(all != left);
+      if (ragged_lanes >= kCrowdedLanes || has_whole_neighbours) prefetch_chunks(first, left);
       const bool is_shared = ragged_lanes >= kSharingLanes && warp.has_whole_groups(group);
       is_shared ? store_together(start, left, warp) : store_alone(first, left);
     } while (warp.count((start += kChunks * step()) < count));
@@ -136,7 +138,8 @@ struct MaskedRun {
 
 template <int kSize, class Bits, class Word>
 __device__ inline void store_masked(const Piece& piece, const int64_t* place, Run run, Chunk chunk, Group group) {
-  // Only the few elements next to the run matter.
+  // A word of the mask reaches at most three elements past the run, so the row need only be known for four more. Those
+  // take at most 32 bytes.
   const int before = run.from > 0 ? 4 : 0, count = int(unsigned(run.to - run.from) / kSize);
   const int after = piece.row_bytes - run.to < 32 ? int(unsigned(piece.row_bytes - run.to) / kSize) : 4;
   char* const at = reinterpret_cast<char*>(place[0] + run.from);

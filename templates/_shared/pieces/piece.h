@@ -12,7 +12,8 @@ struct Piece {
   Divisor segments;
   uint8_t rank, segment_log2, lanes_log2, repeats;
   uint8_t unit;  // the widest store that the ends of all runs allow
-  bool prefetches, has_ends_apart, is_stepped;
+  bool prefetches, has_ends_apart;
+  bool is_stepped;  // whether its runs go to `store_in_steps`
   Rule rule;
 };
 

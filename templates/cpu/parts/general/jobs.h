@@ -35,7 +35,8 @@ void fill_part(const Plan& plan, int thread, int team, __attribute__((unused)) i
   Writer writer = {space.pattern, space.first_bytes(), false};
 #ifdef __x86_64__
   if (all_bytes >= kSmallBytes && row_bytes >= kMinStreamedRun) {
-    // Cached stores pay for so long because of string stores, which a tile cannot use. So a tile streams sooner.
+    // The size at which streaming pays was found for string stores, which a tile cannot use. A tile's stores are
+    // slower, above all on AMD, so its bytes count for more.
     const int64_t weight = kIsWord ? 1 : __builtin_cpu_is("amd") ? 3 : 2;
     writer.streams = streaming_pays(weight * all_bytes, bytes / parts, team, writer.pattern);
     // A page that was never touched arrives in the cache anyway.
