@@ -30,7 +30,7 @@ struct MaskedRun {
   __device__ Bits read_chunks(int first) const {
     constexpr int kWords = kElements / int(sizeof(Word));
     struct alignas(kElements) Words {
-      Word each[kWords];
+      Word each[unsigned{kWords}];
     } words[kChunks] = {};
 #pragma unroll
     for (int k = 0; k < kChunks; ++k) {
