@@ -36,7 +36,9 @@ int main(int, char** words) {
   uint8_t* const data = static_cast<uint8_t*>(malloc(2 * bytes));
   if (!strstr(words[1], "new")) memset(data, 1, 2 * bytes);
   const uint8_t value = strstr(words[1], "zero") ? 0 : 7;
-  row ? rows(data, bytes / row, row, row + 64, value) : dense(data, bytes, value);
+  if (strstr(words[1], "colour")) colour(data, bytes / 3);
+  else if (strstr(words[1], "triangle")) triangle(data, bytes / row, row, value);
+  else row ? rows(data, bytes / row, row, row + 64, value) : dense(data, bytes, value);
   printf("%s %s %s", threaded ? "threads" : "", streamed ? "streaming" : "", asked_for_pages ? "pages" : "");
 }
 """
@@ -46,6 +48,8 @@ int main(int, char** words) {
 def cpu_program(tmp_path_factory):
     folder = tmp_path_factory.mktemp("decisions")
     specs = [Fill("uint8", name="dense"), Fill("uint8", "a,b", "ld,1", name="rows")]
+    specs += [Fill("uint8x3", value=(1, 2, 3), name="colour")]
+    specs += [Fill("uint8", "a,b", where="tril(0)", name="triangle")]
     (folder / "main.cpp").write_text(
         PROCESSOR + "".join(fillgen.render(spec, "cpu") for spec in specs) + CPU_MAIN
     )
@@ -71,6 +75,10 @@ def cpu_program(tmp_path_factory):
         ("intel", 8 * MIB, 1023, "threads"),
         ("intel", 16 * MIB, 256, "threads streaming"),
         ("intel", 16 * MIB, 255, "threads"),
+        ("intel colour", 4 * MIB - 1, 0, "threads"),
+        ("intel colour", 4 * MIB + 2, 0, "threads streaming"),
+        ("intel triangle", 4915 * 16, 16, ""),
+        ("intel triangle", 4916 * 16, 16, "threads"),
     ],
 )
 def test_cpu(situation, size, row, methods, cpu_program):
