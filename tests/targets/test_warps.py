@@ -73,6 +73,7 @@ def library(tmp_path_factory):
     return ctypes.CDLL(path)
 
 
+@pytest.mark.slow
 def test_lanes_in_step_store_what_numpy_does(library):
     draw, shuffles = numpy.random.default_rng(0), 0
     for _ in range(30):
