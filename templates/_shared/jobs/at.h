@@ -8,7 +8,7 @@ struct Rule {
   Axis axis;
   int64_t first, end;
   bool is_on_host;  // then a device finds the list in the table of its launch
-  bool is_long;
+  bool is_long;     // whether it lies on the device, and has so many short rows that reading it takes time
 
   int64_t granule() const { return axis.stride; }
   __device__ Run select(int64_t* place, int64_t row_bytes, const unsigned char* table) const {
@@ -28,6 +28,7 @@ inline Rule plan(Nest& nest, const Job& job, const Where& where) {
   nest_selected(nest, job.view, where, where.axis);
   // The loop over the list takes the place of the axis, but only the indices move the address.
   insert(nest, {where.list.extent, {axis.stride, where.list.stride}}).steps[0] = 0;
-  const bool is_long = where.list.extent >= 1 << 16 && nest.row_bytes <= 1024 && !where.is_list_on_host;
+  constexpr int64_t kLongList = 1 << 16, kShortRow = 1024;
+  const bool is_long = where.list.extent >= kLongList && nest.row_bytes <= kShortRow && !where.is_list_on_host;
   return {where.operands[0].numbers, axis, where.first, where.end, where.is_list_on_host, is_long};
 }
