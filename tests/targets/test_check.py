@@ -116,9 +116,10 @@ FAULTS = {
         (" + is_stop;", " + 1;"),
         "was not written",
     ),
+    # Every processor comes by this line, whether it has masked stores or not.
     "unselected element rewritten": (
-        "cpu/few serial cpu/parts/general/masked_words.h",
-        ("    // The others go", "    *(volatile char*)at = *(volatile char*)at;\n    // The others go"),
+        "cpu/few serial cpu/parts/general/masked.h",
+        ("if (bits) {", "if (bits) {\nvolatile char* old = at + first * size; *old = *old;"),
         "AddressSanitizer",
     ),
     "misaligned vector store": (
