@@ -15,6 +15,8 @@ from fillgen.runtime.toolchain import builds_of
 
 # Where mpi4py is installed, DaCe would start MPI in the process of the tests.
 os.environ["MPI4PY_RC_INITIALIZE"] = "0"
+# SYCL's CPU device takes far longer to vectorize a kernel than any test takes to run it.
+os.environ["CL_CONFIG_USE_VECTORIZER"] = "False"
 
 
 def missing_tool(reason):
@@ -23,7 +25,9 @@ def missing_tool(reason):
 
 
 def pytest_collection_modifyitems(items):
-    """Whatever needs more than g++, or another framework, is left out of the quick set."""
+    # The longest tests go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: item.path.name != "test_check.py")
+    # Whatever needs more than g++, or another framework, is left out of the quick set.
     slow_files = (
         "dace_tests",
         "test_docs",
@@ -41,9 +45,11 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_build_cache(tmp_path_factory):
+def own_build_cache(tmp_path_factory, worker_id):
+    """One for each run of the tests. Its workers share it, so that each library is built once."""
+    folder = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str((folder if worker_id == "master" else folder.parent) / "cache"))
         yield
 
 

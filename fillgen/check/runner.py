@@ -23,7 +23,7 @@ from fillgen.errors import FillError
 from fillgen.runtime.toolchain import Build, CompileError
 from fillgen.spec.reference import blank_for
 
-_CHUNK = 2**24
+_CHUNK = 2**18  # of a buffer is read and compared at a time, so that it stays in the cache
 _TIME_LIMIT_SECONDS = 1800
 
 
@@ -83,6 +83,7 @@ def _execute(batch: Batch, build: Build, executable: Path) -> Failure | None:
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
+            pipesize=_CHUNK,
         ) as process,
     ):
         assert process.stdout

@@ -3,9 +3,11 @@
 `fields` in _harness/calls.j2 writes the C++ struct, and `Record` gives the same layout to Python.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 OPEN = -1  # the length of a list that the struct holds as a pointer and a count
+_BYTE_TEXTS = [str(byte) for byte in range(256)]
 
 
 class Field(NamedTuple):
@@ -21,14 +23,19 @@ class Record(NamedTuple):
     def line(self, **values: Any) -> str:
         """The fields as decimal integers on one line. A list's length comes before its integers."""
         given = [(field.length, values[field.name]) for field in self.fields]
-        parts = ([len(value), *value] if length else [int(value)] for length, value in given)
-        return " ".join(str(number) for part in parts for number in part) + "\n"
+        return " ".join(_list_text(value) if length else str(int(value)) for length, value in given) + "\n"
 
     def numbers(self, **values: Any) -> list[int]:
         """The struct as 64-bit integers. What is not given is 0."""
         given = [(field.length, values.get(field.name, () if field.length else 0)) for field in self.fields]
         parts = ([*value, *[0] * length][:length] if length else [int(value)] for length, value in given)
         return [number for part in parts for number in part]
+
+
+def _list_text(numbers: Sequence[int]) -> str:
+    # A mask has up to millions of bytes, which are quicker to look up than to format.
+    words = [_BYTE_TEXTS[byte] for byte in numbers] if isinstance(numbers, bytes) else map(str, numbers)
+    return " ".join([str(len(numbers)), *words])
 
 
 _SIZES = Field("sizes", "the function's named sizes, and then its arguments after the value", length=56)

@@ -26,7 +26,9 @@ def examples(page, language):
     [(page, language) for page in PAGES for language in ("sh", "python") if examples(page, language)],
     ids=lambda each: getattr(each, "name", each),
 )
-def test_examples_run(page, language, tmp_path):
+def test_examples_run(page, language, tmp_path, monkeypatch):
+    if "cache --clear" in examples(page, language):  # which other tests are using
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "script.py").write_text(examples(page, language))
     runner = ["bash", "-e", "-o", "pipefail"] if language == "sh" else [sys.executable]

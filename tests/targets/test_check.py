@@ -30,12 +30,10 @@ SAME_AS_ANOTHER = [
 
 
 @pytest.mark.parametrize(("template", "build"), EVERY_BUILD)
-def test_template_conforms(template, build, cli, need_build, monkeypatch):
+def test_template_conforms(template, build, cli, need_build):
     need_build(template.partition("/")[0], build)
     large = ["--large"] if (template, build) in PAST_32_BITS else []
     one_case = ["--case", "900"] if (template, build) in SAME_AS_ANOTHER else []
-    if large:
-        monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # or page faults take half the time
     result = cli("check", "--template", template, "--build", build, *large, *one_case)
     assert result.exit_code == 0, result.output
 
