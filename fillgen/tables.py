@@ -5,14 +5,13 @@ import re
 import typing
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, NewType, TypeVar
+from typing import Any, Literal, NewType
 
 from fillgen.errors import FillError, quoted, unknown
 from fillgen.files import parse_toml
 
 FORMAT = 1
 Regex = NewType("Regex", str)
-Settings = TypeVar("Settings")
 
 _TYPE_NAMES = {int: "an integer", str: "a string", bool: "true or false", list: "an array", dict: "a table"}
 _Keys = tuple[str, ...]
@@ -43,7 +42,7 @@ def overlay(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def typed(kind: type[Settings], table: Mapping[str, Any]) -> Settings:
+def typed[Settings](kind: type[Settings], table: Mapping[str, Any]) -> Settings:
     """The object for a table that `load` has accepted."""
     return typing.cast(Settings, _converted(table, kind))
 

@@ -7,12 +7,10 @@ import importlib
 import sys
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from fillgen.errors import FillError
 from fillgen.runtime.forks import no_fork
-
-Array = TypeVar("Array")
 
 # By the package that an array's type comes from, so that no framework is imported unasked.
 _ADAPTERS = {"torch": "torch_calls", "cupy": "cupy_arrays", "dpnp": "dpnp_arrays"}
@@ -25,7 +23,7 @@ _ndarray: Any = None
 _fill_ndarray: Any = None
 
 
-def fill(
+def fill[Array](
     array: Array,
     value: Any,
     where: Any = None,

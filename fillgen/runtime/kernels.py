@@ -4,7 +4,7 @@ import ctypes
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from fillgen.codegen.catalog import Catalog, Target
 from fillgen.codegen.catalog.search_path import BUILT_IN
@@ -21,7 +21,6 @@ from fillgen.spec.layout import merged_layout
 from fillgen.spec.selections import RegionArguments
 
 View = tuple[int, Sequence[int], Sequence[int]]  # an address, extents, and strides in bytes
-Library = TypeVar("Library", bound=ctypes.CDLL)
 
 
 class Device(NamedTuple):
@@ -105,7 +104,7 @@ def recipe(request: str, render: Callable[[], str]) -> tuple[str, Callable[[], s
     return f"{request} {source}", lambda: source
 
 
-def load(path: Path, kind: type[Library]) -> Library:
+def load[Library: ctypes.CDLL](path: Path, kind: type[Library]) -> Library:
     try:
         return kind(str(path))
     except OSError as error:

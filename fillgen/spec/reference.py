@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from fillgen.spec.selections import WHOLE, Selection
 
@@ -48,9 +48,9 @@ class Placement:
         lowest = self.offset + sum(step for step in reach if step < 0)
         return lowest, lowest + sum(map(abs, reach)) + self.element_bytes
 
-    def view(self, buffer: Bytes, dtype: object) -> NDArray[numpy.generic]:
+    def view(self, buffer: Bytes, dtype: DTypeLike) -> NDArray[numpy.generic]:
         strides = [stride * self.element_bytes for stride in self.strides]
-        return numpy.ndarray(self.shape, dtype, buffer, self.offset, strides)  # type: ignore[arg-type]
+        return numpy.ndarray(self.shape, dtype, buffer, self.offset, strides)
 
     def expect(self, buffer: Bytes, blank: int, pattern: bytes) -> Bytes:
         """Makes `buffer` what it should be after the fill, if each byte was `blank` before."""

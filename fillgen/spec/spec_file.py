@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fillgen import tables
 from fillgen.errors import FillError, quoted, unknown
 from fillgen.files import read_text
 from fillgen.spec.fill import Fill, spec_from
 
-Result = TypeVar("Result")
 _FIELDS = ("name", "dtype", "shape", "strides", "value", "bits", "regions", "halo", "where", "many")
 # TOML forgets how an integer was written. As text, `0x7fc00001` is refused for a float type.
 _BASED_VALUE = re.compile(r"""(\bvalue["']?[ \t]*=[ \t]*)(0[xob][0-9A-Fa-f_]+)""")
@@ -24,7 +23,7 @@ class _File:
     fill: Any = None
 
 
-def read_spec_file(path: Path, use: Callable[[Fill, Any, dict[str, Any]], Result]) -> list[Result]:
+def read_spec_file[Result](path: Path, use: Callable[[Fill, Any, dict[str, Any]], Result]) -> list[Result]:
     """Calls `use` with each entry's spec, template and options. An error names the entry and its line."""
     text = read_text(path)
     entries = tables.load(_BASED_VALUE.sub(r'\1"\2"', text), path, _File).get("fill")

@@ -62,10 +62,8 @@ inline void fill_one(Call& call) {
 
 [[noreturn]] RARE void refuse_at(Py_ssize_t position) {
   if (!PyErr_ExceptionMatches(error_type)) throw Raised();
-  PyObject *type, *error, *trace;
-  PyErr_Fetch(&type, &error, &trace), PyErr_NormalizeException(&type, &error, &trace);
-  Py_DecRef(type), Py_DecRef(trace);
-  refuse("array %zd of the list: %S", position, static_cast<PyObject*>(Ref(error)));
+  const Ref error(PyErr_GetRaisedException());
+  refuse("array %zd of the list: %S", position, static_cast<PyObject*>(error));
 }
 
 __attribute__((noinline)) void fill_list(Call& call) {

@@ -34,8 +34,7 @@ void PyEval_RestoreThread(void*);
 PyObject* PyErr_Occurred();
 int PyErr_ExceptionMatches(PyObject*);
 void PyErr_Clear();
-void PyErr_Fetch(PyObject**, PyObject**, PyObject**);
-void PyErr_NormalizeException(PyObject**, PyObject**, PyObject**);
+PyObject* PyErr_GetRaisedException();
 PyObject* PyErr_FormatV(PyObject*, const char*, __builtin_va_list);
 PyObject* PyErr_NoMemory();
 
