@@ -1,5 +1,7 @@
 """Reading and writing users' files."""
 
+import errno
+import os
 import re
 import shutil
 import tempfile
@@ -54,22 +56,22 @@ def write_all(texts: Mapping[Path, str]) -> None:
                     ready[path] = _stage(path.resolve(), content, stack)
             for path, staged in ready.items():
                 staged.replace(path.resolve())
-    except (OSError, RuntimeError) as error:  # the second for a loop of links
-        reason = getattr(error, "strerror", error)
-        raise FillError(f"cannot write {path}: {reason}. Check its folder and permissions.") from None
+    except OSError as error:
+        raise FillError(f"cannot write {path}: {error.strerror}. Check its folder and permissions.") from None
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether the path is a device or a pipe, or leads through any links to an open file."""
+    """Whether the path is a device or a pipe, or leads through links to an open file. A loop raises."""
     if path.exists() and not path.is_file():
         return True
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MOST_LINKS + 1):
         path = path.parent.resolve() / path.name
         if _STREAM.fullmatch(str(path)):
             return True
-        if path.is_symlink():
-            path = path.parent / path.readlink()
-    return False
+        if not path.is_symlink():
+            return False
+        path = path.parent / path.readlink()
+    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
 
 
 def _stage(path: Path, content: bytes, stack: ExitStack) -> Path:

@@ -61,6 +61,7 @@ def test_unwritable_output(output, cli, tmp_path):
     result = cli("render", "--target", "cpu", "-o", f"{tmp_path}/{output}")
     assert result.exit_code == 2
     assert f"cannot write {tmp_path / output}" in result.stderr
+    assert (tmp_path / "loop").is_symlink()
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "link", "folder/1", "/dev/../dev/stdout"])

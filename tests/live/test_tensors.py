@@ -45,7 +45,7 @@ def test_transforms_that_would_miss_the_write_are_refused(need_module):
     with pytest.raises(FillError, match="without memory"):
         torch.func.functionalize(function)(tensor)
     with pytest.raises(FillError, match="traces"):
-        torch.jit.trace(function, tensor)
+        torch.jit._get_trace_graph(function, tensor)  # as the older export to ONNX does
     with pytest.raises(FillError, match="traces"):
         make_fx(function)(tensor)
     with pytest.raises(FillError, match="vmap"):
