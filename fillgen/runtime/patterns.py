@@ -122,9 +122,8 @@ def _facts_of_number(dtype: Any, element: Element) -> Facts:
         return Facts(dtype, element.size, element.kind[0], limits.min, min(limits.max, 2**63 - 1))
     if element.kind == "lanes" or element.name == PACKED_FLOAT4:
         return Facts(dtype, element.size)
-    part = f"float{8 * element.alignment}" if element.kind == "complex" else element.name
-    floats = ml_dtypes.finfo(part)  # type: ignore[no-untyped-call]
-    if float(floats.min) > 0 or floats.bits < 8:  # without a sign in the top bit
+    floats = ml_dtypes.finfo(element.real_type.name)  # type: ignore[no-untyped-call]
+    if float(floats.min) >= 0 or floats.bits < 8:  # without a sign in the top bit
         return Facts(dtype, element.size)
     normal = float(floats.smallest_normal), float(floats.max)
     return Facts(dtype, element.size, element.kind[0], 1, 0, floats.nmant, 1 - floats.minexp, *normal)

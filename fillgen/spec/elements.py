@@ -32,6 +32,13 @@ class Element:
         return self.lane.alignment if self.lane else self.size // (2 if self.kind == "complex" else 1)
 
     @property
+    def real_type(self) -> "Element":
+        """The type of each half of a complex number. For another element, its own."""
+        if self.kind != "complex":
+            return self
+        return ELEMENTS["bfloat16" if self.name == "bcomplex32" else f"float{8 * self.alignment}"]
+
+    @property
     def word_count(self) -> int:
         """An element is so many unsigned words, each as large as its alignment."""
         return self.size // self.alignment
@@ -64,12 +71,12 @@ ELEMENTS = {
 PACKED_FLOAT4 = "float4_e2m1fn_x2"  # two numbers in one byte
 _NARROW_FLOATS = (
     *(f"float8_{form}" for form in ("e4m3fnuz", "e5m2fnuz", "e8m0fnu", "e4m3", "e4m3b11fnuz", "e3m4")),
-    *("float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn", PACKED_FLOAT4),
+    *("float8_e5m3fnu", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn", PACKED_FLOAT4),
 )
 SCALARS = {
     **ELEMENTS,
     **{name: Element(name, "float", 1) for name in _NARROW_FLOATS},
-    "complex32": Element("complex32", "complex", 4),
+    **{name: Element(name, "complex", 4) for name in ("complex32", "bcomplex32")},
 }
 
 _SHORT_FORMS = {
@@ -119,7 +126,7 @@ def find_element(dtype: object) -> Element:
 def _named(name: str) -> Element:
     if raw := re.fullmatch(r"bytes(\d{1,30})", name, re.ASCII):
         return _of_lanes(f"bytes{int(raw[1])}", ELEMENTS["uint8"], int(raw[1]))
-    if name not in SCALARS and (lanes := re.fullmatch(r"(.+?) *x *(\d{1,30})", name, re.ASCII)):
+    if name not in SCALARS and (lanes := re.fullmatch(r"(.+?) *(?<!comple)x *(\d{1,30})", name, re.ASCII)):
         lane, count = _scalar(lanes[1]), int(lanes[2])
         return lane if count == 1 else _of_lanes(f"{lane.name}x{count}", lane, count)
     return _scalar(name)

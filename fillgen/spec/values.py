@@ -34,8 +34,7 @@ def encode(value: Any, element: Element) -> bytes:
     real, imag = _parse(value, element) if isinstance(value, str) else _split(value)
     try:
         if element.kind == "complex":
-            part = _part_type(element)
-            return _encode_float(real, part) + _encode_float(imag, part)
+            return _encode_float(real, element.real_type) + _encode_float(imag, element.real_type)
         if imag != 0:
             raise FillError("it has no imaginary part. Use complex64 or complex128")
         return _encode_float(real, element) if element.kind == "float" else _encode_integer(real, element)
@@ -91,8 +90,7 @@ def encode_bits(bits: object, element: Element) -> bytes:
 def decode(pattern: bytes, element: Element) -> Any:
     """The pattern's value as a Python number, or as a tuple with one for each lane."""
     if parts := _parts(pattern, element):
-        numbers = tuple(decode(*part) for part in parts)
-        return complex(*numbers) if element.kind == "complex" else numbers
+        return tuple(decode(*part) for part in parts)
     with numpy.errstate(invalid="ignore"):
         return numpy.frombuffer(pattern, numpy_type(element))[0].item()
 
@@ -109,23 +107,19 @@ def spell(pattern: bytes, element: Element) -> str | None:
 
 
 def _spellings(pattern: bytes, element: Element) -> list[str]:
-    exact = str(decode(pattern, element)).strip("()")
-    if not (parts := _parts(pattern, element)):
-        # ml_dtypes prints too few digits for some values; the exact number always serves.
-        return [str(numpy.frombuffer(pattern, numpy_type(element))[0]).strip("()").lower(), exact]
-    return [exact if element.kind == "complex" else ",".join(str(spell(*part)) for part in parts)]
+    if parts := _parts(pattern, element):
+        return [",".join(str(spell(*part)) for part in parts)]
+    # ml_dtypes prints too few digits for some values; the exact number always serves.
+    forms = numpy.frombuffer(pattern, numpy_type(element))[0], decode(pattern, element)
+    return [str(form).strip("()").lower() for form in forms]
 
 
 def _parts(pattern: bytes, element: Element) -> list[tuple[bytes, Element]]:
     """The numbers within an element for which NumPy has no type. Nothing for the others."""
     if element.name == PACKED_FLOAT4:
         return [(bytes([half]), SCALARS["float4_e2m1fn"]) for half in (pattern[0] & 15, pattern[0] >> 4)]
-    part = _part_type(element) if element.name == "complex32" else element.lane
-    return [(pattern[at : at + part.size], part) for at in range(0, len(pattern), part.size)] if part else []
-
-
-def _part_type(element: Element) -> Element:
-    return ELEMENTS[f"float{8 * element.alignment}"]
+    lane = element.lane
+    return [(pattern[at : at + lane.size], lane) for at in range(0, len(pattern), lane.size)] if lane else []
 
 
 def _split(value: Any) -> tuple[Real, Real]:
@@ -221,6 +215,8 @@ def _refuse_out_of_range(exact: Decimal, result: float, element: Element) -> Non
     largest = float(limits.max)
     if float(limits.min) > 0 and exact < float(limits.min):
         raise FillError(f"it has no zero and no sign, and its least value is {float(limits.min):.9g}")
+    if float(limits.min) == 0 and exact < 0:
+        raise FillError("it has no sign")
     # The narrowest types have no infinity to overflow to. They stop at their largest value, however far off.
     half_a_step = math.ldexp(float(limits.eps), math.frexp(largest)[1] - 2)
     if not math.isfinite(result) or exact.copy_abs() > largest + half_a_step:

@@ -30,10 +30,12 @@ class Selection {
       refuse("the axis is %lld, but the array has %d axes.", static_cast<long long>(axis_), view.rank);
     }
     if (kind == kAt && is_list_on_host_ && list_.extent > 0) {
+      const int number = view.rank - 1 - axis_of(view);
       const long long extent = view.axes[axis_of(view)].extent, worst = least_ < -extent ? least_ : most_;
+      // A number past 64 bits was read as the nearest that fits, so a message cannot quote it.
+      if (worst == INT64_MAX || worst == -INT64_MAX) refuse("an index is far outside axis %d.", number);
       if (worst < -extent || worst >= extent) {
-        refuse("the index %lld is outside axis %d, whose extent is %lld.", worst, view.rank - 1 - axis_of(view),
-               extent);
+        refuse("the index %lld is outside axis %d, whose extent is %lld.", worst, number, extent);
       }
     }
     for (int k = 0; k < 2; ++k) {

@@ -140,11 +140,13 @@ def test_values_that_change_are_read_again():
 
 def test_narrow_floats_of_pytorch(need_module):
     torch = need_module("torch")
-    for name in ("float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"):
+    for name in ("float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu", "float8_e5m3fnu"):
         assert fillgen.fill(torch.empty(3, dtype=getattr(torch, name)), 0.5).float().tolist() == [0.5] * 3
-    with warnings.catch_warnings(action="ignore"):
-        halves = torch.empty(3, dtype=torch.complex32)
-    assert fillgen.fill(halves, 1 - 2j).view(torch.float16).tolist() == [1, -2] * 3
+    for dtype, half in ((torch.complex32, torch.float16), (torch.bcomplex32, torch.bfloat16)):
+        with warnings.catch_warnings(action="ignore"):
+            first, second = torch.empty(2, 3, dtype=dtype)
+            assert fillgen.fill(first, 1 - 2j).view(half).tolist() == [1, -2] * 3
+            assert fillgen.fill(second, first[0]).view(half).tolist() == [1, -2] * 3
     packed = fillgen.fill(torch.empty(2, dtype=torch.float4_e2m1fn_x2), -1.5)
     assert packed.view(torch.uint8).tolist() == [0xBB] * 2
 
@@ -177,6 +179,7 @@ def test_narrow_floats_of_pytorch(need_module):
         (ml_dtypes.int4, 2, 2**64 - 1, "exactly"),
         ("u1", (1,) * 8 + (3, 1), (1, 2, 3), "too many dimensions"),
         (ml_dtypes.float8_e8m0fnu, 2, 0, "no zero"),
+        *((ml_dtypes.float8_e5m3fnu, 2, value, "no sign") for value in (-1, -1e-30)),
         (ml_dtypes.float4_e2m1fn, 2, 100, "largest finite magnitude is 6"),
         (ml_dtypes.float4_e2m1fn, 2, numpy.nan, "no NaN"),
     ],

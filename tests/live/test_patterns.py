@@ -32,7 +32,7 @@ def outcome(function, *arguments):
         return str(error)
 
 
-@pytest.mark.parametrize("dtype", sorted(SCALARS.keys() - {PACKED_FLOAT4, "complex32"}))
+@pytest.mark.parametrize("dtype", sorted(SCALARS.keys() - {PACKED_FLOAT4}))
 def test_same_bits_or_same_refusal(dtype):
     array = numpy.zeros(1, numpy_type(SCALARS[dtype]))
     for value in numbers():

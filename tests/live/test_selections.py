@@ -20,7 +20,7 @@ from fillgen.runtime import cache
         ({0}, "must be an array or a list"),
         (at([0, 3]), "the index 3 is outside axis 0, whose extent is 3"),
         (at(numpy.array([-5]), axis=-1), "the index -5 is outside axis 1"),
-        (at([2**70]), "outside axis 0"),
+        (at([2**70]), "an index is far outside axis 0"),
         (at(numpy.array([2**64 - 1], "u8")), "outside axis 0"),
         (at([True, False]), "must hold integers"),
         (at([0.5]), "must hold integers, and not float64"),

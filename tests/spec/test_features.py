@@ -23,6 +23,8 @@ from fillgen import Fill, FillError
         ({"dtype": "e8m0", "value": 0.5}, "float8_e8m0fnu", "7e"),
         ({"dtype": "float4_e2m1fn_x2", "value": "1,-6"}, "float4_e2m1fn_x2", "f2"),
         ({"dtype": "complex32", "value": "1-2j"}, "complex32", "003c00c0"),
+        ({"dtype": "bcomplex32", "value": "1-2j"}, "bcomplex32", "803f00c0"),
+        ({"dtype": "float8_e5m3fnu", "value": 114688}, "float8_e5m3fnu", "fe"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
@@ -39,6 +41,7 @@ def test_elements(fields, name, pattern):
         ("--dtype bytes4097", "1 to 4096"),
         ("--dtype float64x513", "4104 bytes"),
         ("--dtype uint8x0", "1 to 4096"),
+        ("--dtype complex16", "unknown type 'complex16'"),
         ("--dtype floatx3", "ambiguous"),
         ("--dtype bytes4096 --bits -1", "2**32768-1"),
         ("--where tirl", "Did you mean 'tril'"),
@@ -77,6 +80,7 @@ def test_refusals(words, cause, cli):
     [
         "--dtype f32x2 --value -0.0,nan",
         "--dtype complex32 --value 1+2j",
+        "--dtype bcomplex32 --value 0.1-infj",
         "--where ' MASK[0, 1] '",
         "--where 'At([3, -1], Axis=-1)'",
         "--where 'at(uint16(ids[2]))'",

@@ -14,7 +14,7 @@ from fillgen.runtime.adapters import foreign, holding, operands, torch_functions
 from fillgen.runtime.kernels import Device
 from fillgen.runtime.patterns import DeviceValue
 from fillgen.spec import values
-from fillgen.spec.elements import find_element, numpy_type
+from fillgen.spec.elements import PACKED_FLOAT4, find_element, numpy_type
 
 if torch.__version__ < "2.5":  # PyTorch compares these as versions
     raise FillError(f"cannot fill a tensor of PyTorch {torch.__version__}. Install 2.5 or later.")
@@ -139,7 +139,7 @@ def _host_value(value: Any) -> Any:
     element, shape = find_element(value.dtype), value.shape
     dense = torch.empty(value.numel(), dtype=value.dtype, device="cpu").copy_(value.detach().reshape(-1))
     raw = dense.view(torch.uint8).numpy()
-    if element.name in ("complex32", "float4_e2m1fn_x2"):
+    if element.name == PACKED_FLOAT4:
         return [values.decode(each.tobytes(), element) for each in raw.reshape(-1, element.size)]
     return raw.view(numpy_type(element)).reshape(shape)
 
