@@ -18,9 +18,6 @@ _LISTS = list, tuple
 _PLAIN_ADAPTER = "plain_arrays"
 _adapters: dict[type, ModuleType] = {}
 _fillers: dict[type, Callable[..., Any]] = {}
-# NumPy's class and the compiled function for it, after the first fill of such an array.
-_ndarray: Any = None
-_fill_ndarray: Any = None
 
 
 def fill[Array](
@@ -40,9 +37,7 @@ def fill[Array](
     template: a template's name, in place of the automatic choice.
     stream:   a stream or queue of the array's framework, in place of the current one.
     """
-    # The options are not keyword-only, since Python takes longer to pass those than a small fill takes.
-    if type(array) is _ndarray:
-        return _fill_ndarray(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
+    # Once a NumPy array has been filled, templates/_entry/direct_call.h does this step for known types.
     filler: Any = _fillers.get(type(array), _fill_another_type)
     return filler(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
 
@@ -51,7 +46,6 @@ def _fill_another_type(
     array: Any, value: Any, where: Any, regions: Any, template: str | None, stream: Any
 ) -> Any:
     """For a list, or for the first array of its type."""
-    global _ndarray, _fill_ndarray
     is_list = isinstance(array, _LISTS)
     if is_list and array and (filler := _fillers.get(type(array[0]))) and len({*map(type, array)}) == 1:
         filler(tuple(array), value, where, regions, template, stream)
@@ -66,10 +60,10 @@ def _fill_another_type(
     adapter = _adapter_for_all(array) if is_list else _adapter_for(kind)
     adapter.fill(tuple(array) if is_list else array, value, where, regions, template, stream)
     if adapter.__name__.endswith(_PLAIN_ADAPTER):
-        _fillers[kind] = _fill_ndarray = adapter.ENTRY.launch
-        _ndarray = sys.modules["numpy"].ndarray
+        _fillers.setdefault(kind, adapter.ENTRY.launch)
+        adapter.ENTRY.take_calls_of(fill, _fillers)
     elif _adapters[kind] is adapter:
-        _fillers[kind] = adapter.fill
+        _fillers.setdefault(kind, adapter.fill)
     return array
 
 

@@ -49,9 +49,16 @@ class Entry:
             )
             thread.join()
         function = _library(self._target).bind_framework(hooks, self._framework)
-        self.launch = (
-            function if getattr(sys, "_is_gil_enabled", lambda: True)() else _one_at_a_time(function)
-        )
+        self.launch = function if _has_gil() else _one_at_a_time(function)
+
+    def take_calls_of(self, fill: Callable[..., Any], fillers: dict[type, Callable[..., Any]]) -> None:
+        """From now on, a call of `fill` goes to the filler for its array's type without a step in Python."""
+        if _has_gil():
+            _library(self._target).take_calls(fill, fill.__code__.co_varnames, fillers)
+
+
+def _has_gil() -> bool:
+    return getattr(sys, "_is_gil_enabled", lambda: True)()
 
 
 def _device_of(array: Any) -> tuple[int, int]:
@@ -83,6 +90,7 @@ def _library(target: str) -> ctypes.PyDLL:
     library = kernels.load(cache.library(build, *kernels.recipe(f"entry {variables}", render)), ctypes.PyDLL)
     library.bind_framework.argtypes = [ctypes.py_object] * 2
     library.bind_framework.restype = ctypes.py_object
+    library.take_calls.argtypes, library.take_calls.restype = [ctypes.py_object] * 3, None
     return library
 
 

@@ -1,5 +1,6 @@
-// The few parts of Python's stable ABI that the entry point uses. Python's own headers are often not installed.
+// The few parts of Python's C interface that the entry point uses. Python's own headers are often not installed.
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 // Templates paste what follows.
@@ -24,6 +25,7 @@ PyObject* PyObject_GetAttrString(PyObject*, const char*);
 int PyObject_RichCompareBool(PyObject*, PyObject*, int);
 PyObject* PyObject_CallObject(PyObject*, PyObject*);
 PyObject* PyObject_CallFunctionObjArgs(PyObject*, ...);
+PyObject* PyObject_Vectorcall(PyObject*, PyObject* const*, size_t, PyObject*);
 PyObject* PyLong_FromVoidPtr(void*);
 PyObject* PyCFunction_NewEx(PyMethodDef*, PyObject*, PyObject*);
 PyObject* _Py_VaBuildValue_SizeT(const char*, __builtin_va_list);  // takes lengths as Py_ssize_t in every version
@@ -45,6 +47,7 @@ void* PyLong_AsVoidPtr(PyObject*);
 int PyBytes_AsStringAndSize(PyObject*, char**, Py_ssize_t*);
 int PyUnicode_CompareWithASCIIString(PyObject*, const char*);
 int PySlice_Unpack(PyObject*, Py_ssize_t*, Py_ssize_t*, Py_ssize_t*);
+PyObject* PyDict_GetItem(PyObject*, PyObject*);
 PyObject* PySequence_Tuple(PyObject*);
 PyObject* PyTuple_New(Py_ssize_t);
 Py_ssize_t PyTuple_Size(PyObject*);
@@ -53,4 +56,9 @@ int PyTuple_SetItem(PyObject*, Py_ssize_t, PyObject*);
 PyObject* PyCapsule_New(void*, const char*, void (*)(PyObject*));
 int PyCapsule_IsValid(PyObject*, const char*);
 void* PyCapsule_GetPointer(PyObject*, const char*);
+
+// Only these are outside the stable ABI.
+typedef PyObject* (*Vectorcall)(PyObject* function, PyObject* const* arguments, size_t count, PyObject* keywords);
+Vectorcall PyVectorcall_Function(PyObject*);
+void PyFunction_SetVectorcall(PyObject*, Vectorcall);
 }
