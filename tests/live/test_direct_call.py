@@ -1,4 +1,4 @@
-"""After the first fill of a NumPy array, compiled code takes the calls of `fillgen.fill`. No caller can tell."""
+"""After the first fill of a NumPy array, compiled code takes the calls of `fillgen.fill`."""
 
 import functools
 import inspect
