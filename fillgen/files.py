@@ -61,7 +61,10 @@ def write_all(texts: Mapping[Path, str]) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether the path is a device or a pipe, or leads through links to an open file. A loop raises."""
+    """Whether the path is a device or a pipe, or leads through any links to an open file.
+
+    Raises OSError for a loop of links.
+    """
     if path.exists() and not path.is_file():
         return True
     for _ in range(_MOST_LINKS + 1):

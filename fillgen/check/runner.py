@@ -23,7 +23,7 @@ from fillgen.errors import FillError
 from fillgen.runtime.toolchain import Build, CompileError
 from fillgen.spec.reference import blank_for
 
-_CHUNK = 2**18  # of a buffer is read and compared at a time, so that it stays in the cache
+_CHUNK = 2**18  # bytes that are compared at a time, few enough to stay in the cache
 _TIME_LIMIT_SECONDS = 1800
 
 

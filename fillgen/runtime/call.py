@@ -37,9 +37,12 @@ def fill[Array](
     template: a template's name, in place of the automatic choice.
     stream:   a stream or queue of the array's framework, in place of the current one.
     """
-    # Once a NumPy array has been filled, templates/_entry/direct_call.h does this step for known types.
+    # After the first fill of a plain array, such as NumPy's, templates/_entry/direct_call.h does this step.
     filler: Any = _fillers.get(type(array), _fill_another_type)
     return filler(array, value, where, regions, template, stream)  # type: ignore[no-any-return]
+
+
+_own_fill = fill  # even if a mock or a tracer later takes its name
 
 
 def _fill_another_type(
@@ -61,7 +64,7 @@ def _fill_another_type(
     adapter.fill(tuple(array) if is_list else array, value, where, regions, template, stream)
     if adapter.__name__.endswith(_PLAIN_ADAPTER):
         _fillers.setdefault(kind, adapter.ENTRY.launch)
-        adapter.ENTRY.take_calls_of(fill, _fillers)
+        adapter.ENTRY.take_calls_of(_own_fill, _fillers)
     elif _adapters[kind] is adapter:
         _fillers.setdefault(kind, adapter.fill)
     return array

@@ -6,6 +6,7 @@ import functools
 import sys
 import threading
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from fillgen.runtime import cache, hooks, kernels
@@ -53,7 +54,9 @@ class Entry:
 
     def take_calls_of(self, fill: Callable[..., Any], fillers: dict[type, Callable[..., Any]]) -> None:
         """From now on, a call of `fill` goes to the filler for its array's type without a step in Python."""
-        if _has_gil():
+        # A tool that decorates functions as they are imported leaves a wrapper, whose own code must run.
+        is_bare = type(fill) is FunctionType and fill.__code__.co_argcount == 6
+        if is_bare and not hasattr(fill, "__wrapped__") and _has_gil():
             _library(self._target).take_calls(fill, fill.__code__.co_varnames, fillers)
 
 

@@ -6,11 +6,12 @@
 // Templates paste what follows.
 constexpr Py_ssize_t kParameters = 6;
 
-// Set once, by `take_over`.
 struct {
+  // These are set once, by `take_over`.
   Vectorcall run_python_code;
   PyObject *fillers, *parameter_names[kParameters];
-  PyObject *latest_class, *latest_filler;  // both kept alive by `fillers`
+  // The last entry that was found in `fillers`, which keeps both alive.
+  PyObject *latest_class, *latest_filler;
 } direct;
 
 // Puts the arguments in the order of the parameters. False if Python should judge the call instead.

@@ -1,7 +1,8 @@
-"""After the first fill of a NumPy array, compiled code takes the calls of `fillgen.fill`."""
+"""After the first fill of a plain array, compiled code takes the calls of `fillgen.fill`."""
 
 import functools
 import inspect
+import subprocess
 import sys
 
 import numpy
@@ -65,6 +66,35 @@ def test_types_in_turn(array):
         assert fill(raw, value) == bytes([value] * 2) and (fill(array, value) == value).all()
         with pytest.raises(FillError, match="masked"):
             fill(numpy.ma.zeros(2), value)
+
+
+WRAPPED = """
+import functools, numpy
+from unittest import mock
+from fillgen.runtime import call
+
+original, spy = call.fill, mock.Mock(wraps=call.fill)
+def by_name(array, value, where=None, regions=None, template=None, stream=None):
+    return spy(array, value)
+call.fill = {wrapper}
+{more}
+assert [call.fill(numpy.zeros(2), value).sum() for value in (1, 2, 3)] == [2, 4, 6] and spy.call_count == 3
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("wrapper", "at_import"),
+    [
+        ("by_name", False),
+        ("spy", True),
+        ("lambda *given: spy(*given)", True),
+        ("functools.wraps(original)(by_name)", True),
+    ],
+)
+def test_a_wrapper_from_before_the_first_fill_keeps_its_calls(wrapper, at_import):
+    script = WRAPPED.format(wrapper=wrapper, more="call._own_fill = call.fill" * at_import)
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_compiled_code_assumes_six_parameters_that_default_to_none():
